@@ -1,0 +1,175 @@
+"""The things a space remembers."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import ClassVar, Literal, TypeAlias, get_args
+
+EntryType: TypeAlias = Literal["turn", "quote", "concept", "document"]
+Kind: TypeAlias = Literal["user", "feedback", "project", "reference"]
+Role: TypeAlias = Literal["user", "assistant"]
+
+ENTRY_TYPES: tuple[EntryType, ...] = get_args(EntryType)
+KINDS: tuple[Kind, ...] = get_args(Kind)
+ROLES: tuple[Role, ...] = get_args(Role)
+
+GLOBAL = "global"
+"""The scope that every view of a space reads."""
+NOTES = "notes"
+"""The name of the document that holds a scope's notes."""
+TITLE_LENGTH = 80
+
+
+def title_of(text: str) -> str:
+    """The first non-empty line of `text`, cut to the length of a title."""
+    lines = text.lstrip()[: TITLE_LENGTH + 1].splitlines()
+    line = lines[0].rstrip() if lines else ""
+    return line if len(line) <= TITLE_LENGTH else line[: TITLE_LENGTH - 1].rstrip() + "…"
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    """A picture on a turn: a path, a URL or bytes. The caption is what recall searches.
+
+    A path is read when the turn is recorded, so a stored image holds bytes or a URL.
+    """
+
+    source: str | bytes = field(repr=False)
+    caption: str = ""
+    media_type: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class _Entry:
+    id: int
+    text: str
+    title: str
+    scope: str
+    created_at: datetime
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(#{self.id} {self.title!r})"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Turn(_Entry):
+    """One message as it was said. Never rewritten."""
+
+    type: ClassVar[Literal["turn"]] = "turn"
+
+    role: Role
+    session: str
+    speaker: str | None = None
+    key: str | None = None
+    images: tuple[Image, ...] = ()
+
+    @property
+    def at(self) -> datetime:
+        """When it was said."""
+        return self.created_at
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Quote(_Entry):
+    """A person's sentence about how they want things done. Never rewritten or shown in part."""
+
+    type: ClassVar[Literal["quote"]] = "quote"
+
+    context: str | None = None
+    about: str | None = None
+    pinned: bool = False
+    replaced_by: int | None = None
+    replaced_at: datetime | None = None
+
+    @property
+    def said(self) -> str:
+        """The person's words."""
+        return self.text
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Concept(_Entry):
+    """Something the agent concluded. `weight` is as of the moment it was read."""
+
+    type: ClassVar[Literal["concept"]] = "concept"
+
+    kind: Kind
+    last_touched: datetime
+    topic: str | None = None
+    weight: float = 1.0
+    access_count: int = 0
+    pinned: bool = False
+    replaced_by: int | None = None
+    replaced_at: datetime | None = None
+
+    @property
+    def body(self) -> str:
+        """The conclusion in full."""
+        return self.text
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Document(_Entry):
+    """Named prose. Writing the name again updates it and keeps the old text as a version."""
+
+    type: ClassVar[Literal["document"]] = "document"
+
+    name: str
+    updated_at: datetime
+    version: int = 1
+
+    @property
+    def body(self) -> str:
+        """The prose in full."""
+        return self.text
+
+
+Entry: TypeAlias = Turn | Quote | Concept | Document
+
+
+def searchable_text(entry: Entry) -> str:
+    """The text that passages are cut from: the entry's own, then its images' captions."""
+    if isinstance(entry, Turn) and entry.images:
+        captions = (f"[image: {image.caption}]" for image in entry.images if image.caption)
+        return "\n".join(filter(None, [entry.text, *captions]))
+    return entry.text
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """One state of a document."""
+
+    version: int
+    title: str
+    text: str = field(repr=False)
+    written_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """A subject that a scope keeps coming back to, with its weight as of now."""
+
+    name: str
+    weight: float
+    scope: str
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    """One conversation: how many turns it has, and when the first and last were said."""
+
+    name: str
+    turns: int
+    started_at: datetime
+    ended_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A slice of an entry's searchable text that fits the embedder's window.
+
+    `terms` is its keyword postings, packed and hashed so that no word is stored twice.
+    """
+
+    start: int
+    end: int
+    terms: bytes

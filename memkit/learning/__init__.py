@@ -1,0 +1,1 @@
+"""Turning finished exchanges into concepts and quotes."""

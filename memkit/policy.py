@@ -1,0 +1,122 @@
+"""Every tunable number, in one place."""
+
+import math
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from memkit.errors import InvalidInput
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Policy:
+    """How a memory weighs, ranks, shows and learns. Change a field with `Policy(field=…)`."""
+
+    time_zone: str = "UTC"
+    """The IANA zone in which dates are shown and read, and a work's rooms are cut."""
+
+    # Weights
+    initial_weight: float = 1.0
+    min_weight: float = 0.05
+    max_weight: float = 5.0
+    half_life_days: float = 100.0
+    topic_half_life_days: float = 60.0
+    use_bump: float = 0.05
+    reinforce_step: float = 0.5
+    demote_step: float = 0.5
+    refractory_seconds: float = 60.0
+
+    # Recall
+    relevance: Literal["signals", "cosine"] = "signals"
+    max_distance: float = 0.4
+    """With cosine relevance, hits further away than this are dropped."""
+    recall_hits: int = 15
+    candidates: int = 50
+    topic_boost: float = 1.15
+    topic_voters: int = 10
+    topic_quorum: int = 2
+
+    # Blocks
+    bodies: int = 3
+    session_concepts: int = 15
+    session_quotes: int = 8
+    session_quote_bytes: int = 2048
+    session_topics: int = 20
+    session_idle_hours: float = 6.0
+    file_titles: int = 5
+    session_tokens: int = 2500
+    recall_tokens: int = 1200
+    file_tokens: int = 300
+    block_timeout_seconds: float = 8.0
+
+    # Notes and documents
+    notes_bytes: int = 4096
+    version_days: float = 30.0
+
+    # Works
+    work_page: int = 20
+    work_steps: int = 5
+    work_deepenings: int = 3
+    work_reach: int = 14
+    work_kept_turns: int = 5
+    work_trail_days: float = 3.0
+    work_room_days: int = 3
+    work_images: int = 5
+
+    # Learning
+    learning_neighbours: int = 8
+    learning_attempts: int = 4
+    learning_backoff_seconds: float = 2.0
+    """The wait before the first retry. Each later one waits ten times as long."""
+    learning_lease_seconds: float = 5.0
+    """How long after a process dies another takes over the exchanges it was working on."""
+    learning_wait_seconds: float = 1.0
+    """How long a new session's block waits for exchanges that are still queued."""
+    unanswered_seconds: float = 600.0
+    """How long a user's turn waits for its answer before it is learned from alone."""
+
+    # Storage
+    index_threshold: int = 256
+    """A space with fewer passages is scanned, and gets no Chroma collection."""
+    embedding_backlog: int = 4096
+    """Recall first embeds up to this many waiting passages; past it they match by keyword."""
+    cache_megabytes: int = 192
+    """What one process keeps in memory for recall, over all spaces."""
+    network_timeout_seconds: float = 5.0
+    lock_timeout_seconds: float = 60.0
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):
+            value = getattr(self, spec.name)
+            if spec.type in (int, float) and not _is_amount(value, whole=spec.type is int):
+                kind = "whole number" if spec.type is int else "number"
+                raise InvalidInput(f"Policy.{spec.name} must be a {kind}, 0 or more: {value!r}")
+        for name in ("half_life_days", "topic_half_life_days", "min_weight", "learning_attempts"):
+            if not getattr(self, name):
+                raise InvalidInput(f"Policy.{name} must be above 0")
+        if not self.min_weight <= self.initial_weight <= self.max_weight:
+            raise InvalidInput("Policy needs min_weight <= initial_weight <= max_weight")
+        if self.relevance not in ("signals", "cosine"):
+            raise InvalidInput(f"Policy.relevance is 'signals' or 'cosine': {self.relevance!r}")
+        try:
+            ZoneInfo(self.time_zone)
+        except (ZoneInfoNotFoundError, ValueError, TypeError, OSError):
+            raise InvalidInput(
+                f"Policy.time_zone must be an IANA name such as 'Europe/Oslo': {self.time_zone!r}"
+            ) from None
+
+    @property
+    def zone(self) -> ZoneInfo:
+        """`time_zone`, ready to use."""
+        return ZoneInfo(self.time_zone)
+
+    @classmethod
+    def classic(cls, **changes: Any) -> Self:
+        """Relevance as plain cosine similarity, cut at a cosine distance of 0.4."""
+        return cls(**{"relevance": "cosine", **changes})
+
+
+def _is_amount(value: object, *, whole: bool) -> bool:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return False
+    return 0 <= value < math.inf and (isinstance(value, int) or not whole)

@@ -1,0 +1,1 @@
+"""Pure ranking: nothing here knows of SQL, Chroma or a model."""

@@ -1,0 +1,95 @@
+"""What recall and context give back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from memkit import html
+from memkit.entries import Entry, Quote
+
+
+class Why(dict[str, float]):
+    """Each signal's share of a hit's score, by name. Prints largest first."""
+
+    def __str__(self) -> str:
+        shares = sorted(self.items(), key=lambda item: -abs(item[1]))
+        return ", ".join(f"{name} {share:.0%}" for name, share in shares if abs(share) >= 0.005)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Hit:
+    """An entry that recall found.
+
+    `score` orders the hits of one recall and means nothing across recalls. `distance` is the
+    cosine distance of `passage`, the part that matched, or None when it has no vector.
+    """
+
+    entry: Entry
+    score: float
+    distance: float | None
+    why: Why = field(hash=False)
+    passage: str = ""
+
+    def __repr__(self) -> str:
+        return f"Hit({self.entry!r}, score={self.score:.3g})"
+
+    def _repr_html_(self) -> str:
+        return Hits([self])._repr_html_()
+
+
+class Hits(list[Hit]):
+    """The hits of one recall, best first, and the topic that they point to."""
+
+    def __init__(self, hits: Iterable[Hit] = (), topic: str | None = None) -> None:
+        super().__init__(hits)
+        self.topic = topic
+
+    def __repr__(self) -> str:
+        shown = [repr(hit.entry) for hit in self[:3]]
+        more = [f"+{len(self) - 3} more"] if len(self) > 3 else []
+        return f"Hits([{', '.join(shown + more)}], topic={self.topic!r})"
+
+    def _repr_html_(self) -> str:
+        caption = f"Hits: {len(self)}" + (f" · topic: {self.topic}" if self.topic else "")
+        rows = (
+            (
+                f"#{hit.entry.id}",
+                hit.entry.type,
+                f"{hit.entry.created_at:%Y-%m-%d}",
+                hit.passage or hit.entry.title,
+                f"{hit.score:.3g}",
+                hit.why,
+            )
+            for hit in self
+        )
+        return html.table(caption, ("id", "type", "date", "text", "score", "why"), rows)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Context:
+    """The two blocks for one turn, each "" when empty. `hits` are those in the recall block."""
+
+    session_block: str = ""
+    recall_block: str = ""
+    topic: str | None = None
+    hits: tuple[Hit, ...] = ()
+
+    def __repr__(self) -> str:
+        return (
+            f"Context(session_block=<{len(self.session_block)} characters>, "
+            f"recall_block=<{len(self.hits)} hits>, topic={self.topic!r})"
+        )
+
+    def _repr_html_(self) -> str:
+        blocks = {"Session block": self.session_block, "Recall block": self.recall_block}
+        return "".join(html.panel(name, text or "(empty)") for name, text in blocks.items())
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class About:
+    """What orients an agent: the newest quotes, and each readable scope's notes."""
+
+    quotes: tuple[Quote, ...]
+    notes: dict[str, str] = field(hash=False)
+
+    def __repr__(self) -> str:
+        return f"About(quotes={list(self.quotes)}, notes={list(self.notes)})"
