@@ -1,0 +1,1 @@
+"""Reading existing chats from files, whatever wrote or re-saved them."""
