@@ -1,0 +1,80 @@
+"""Fakes for the tests of programs that use memkit."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memkit.embedding import Embedding, Scale
+from memkit.errors import InvalidInput
+
+__all__ = ["FakeEmbedder"]
+
+# Thai, kana and ideographs are written without spaces, so each character counts as a word.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+# Accents, and Hebrew, Arabic and Indic vowel signs, which `\w` would break a word at.
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
+_WINDOW = 256
+
+
+@dataclass(frozen=True, slots=True)
+class FakeEmbedder:
+    """A hashed bag of words: instant, offline, and the same on every machine.
+
+    Texts are close when they share words, in any script and whatever their case. Like the default
+    model it reads a text's first 256 words and gives a vector for each; with `tokens=False` it
+    gives only the text's, as hosted embedders do. Another `dimensions` is another embedder.
+    """
+
+    dimensions: int = 384
+    tokens: bool = True
+
+    def __post_init__(self) -> None:
+        if type(self.dimensions) is not int or self.dimensions < 1:
+            raise InvalidInput(f"dimensions must be a whole number, 1 or more: {self.dimensions!r}")
+
+    @property
+    def name(self) -> str:
+        """Identifies the vectors."""
+        return f"fake-{self.dimensions}" + ("" if self.tokens else "-no-tokens")
+
+    @property
+    def scale(self) -> Scale:
+        """Shared words are all it knows, so its cosines are taken as they are."""
+        return Scale()
+
+    def embed_passages(self, texts: Sequence[str]) -> list[Embedding]:
+        """Embed stored text, in order."""
+        return [self._embed(text) for text in texts]
+
+    def embed_query(self, text: str) -> Embedding:
+        """Embed a question, exactly as a passage."""
+        return self._embed(text)
+
+    def _embed(self, text: str) -> Embedding:
+        words = list(islice(_WORD.finditer(text), _WINDOW))
+        rows = self._hash([word[0] for word in words])
+        total = rows.sum(axis=0)
+        if not total.any():
+            total = self._hash([text.strip()])[0]
+        vector = total / np.linalg.norm(total)
+        if not self.tokens:
+            return Embedding(vector)
+        spans = np.array([word.span() for word in words], np.int32).reshape(-1, 2)
+        return Embedding(vector, rows, spans)
+
+    def _hash(self, words: list[str]) -> NDArray[np.float32]:
+        """A row of signs for each word, nearly orthogonal to every other word's."""
+        folded = (unicodedata.normalize("NFKC", word).casefold() for word in words)
+        noise = b"".join(
+            hashlib.shake_128(word.encode(errors="replace")).digest(self.dimensions)
+            for word in folded
+        )
+        bits = np.frombuffer(noise, np.uint8).reshape(-1, self.dimensions) & 1
+        return bits.astype(np.float32) * 2 - 1
