@@ -53,6 +53,13 @@ class Policy:
     notes_bytes: int = 4096
     version_days: float = 30.0
 
+    # Tools
+    tool_hits: int = 10
+    tool_bodies: int = 5
+    tool_tokens: int = 3000
+    """The most that a list of entries in a tool's reply may cost."""
+    tool_page_characters: int = 8000
+
     # Works
     work_page: int = 20
     work_steps: int = 5

@@ -1,0 +1,47 @@
+"""What the person said in the conversation that a tool is called from."""
+
+from collections.abc import Iterator
+
+from memkit import verbatim
+from memkit.entries import Turn
+from memkit.errors import InvalidInput
+from memkit.tools.tool import Call
+
+
+def current_turn(call: Call) -> int | None:
+    """The id of the person's message that is being answered, if it was recorded."""
+    if call.session is None:
+        return None
+    recorded = [turn for turn in call.memory.recent(call.session) if turn.role == "user"]
+    if not recorded:
+        return None
+    # An older turn must not pass for the source: forget_memory would delete it.
+    if call.said and call.said[-1].strip() != recorded[-1].text.strip():
+        return None
+    return recorded[-1].id
+
+
+def as_typed(call: Call, said: str) -> tuple[str, int | None]:
+    """`said` as the person typed it, and the id of the turn that holds it, if one does."""
+    if call.session is None and call.said is None:
+        return said, None
+    messages = [
+        *((text, None) for text in call.said or ()),
+        *((turn.text, turn.id) for turn in _recorded(call) if turn.role == "user"),
+    ]
+    for text, turn_id in reversed(messages):
+        if typed := verbatim.find(said, text):
+            return typed, turn_id
+    raise InvalidInput(
+        "the person did not say those words in this conversation. Copy their exact words from "
+        "one message, or keep your own wording with save_memory."
+    )
+
+
+def _recorded(call: Call) -> Iterator[Turn]:
+    if call.session is None:
+        return
+    after = None
+    while page := call.memory.entries(types=["turn"], session=call.session, after=after):
+        yield from (entry for entry in page if isinstance(entry, Turn))
+        after = page[-1].id

@@ -1,0 +1,100 @@
+"""A tool's parameters: described to a model briefly, and read back forgivingly."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from memkit.errors import InvalidInput
+from memkit.tools.wording import one_line
+
+# What models call an argument when they do not use its name.
+_SYNONYMS = {
+    "id": ("memory_id", "entry_id", "name"),
+    "text": ("body", "content", "memory", "notes"),
+    "said": ("quote", "text"),
+    "query": ("question", "phrase", "text"),
+    "question": ("query",),
+    "type": ("types",),
+    "name": ("document", "id"),
+    "work_id": ("work", "id"),
+    "answer_id": ("answer",),
+    "from_": ("from",),
+}
+_BLANKS = ("", "null", "None")
+
+
+class Parameters:
+    """The parameters of a function, after its first."""
+
+    def __init__(self, act: Callable[..., object], *, exact: bool) -> None:
+        self._parameters = dict(list(inspect.signature(act).parameters.items())[1:])
+        self._exact = exact
+
+    def schema(self) -> dict[str, Any]:
+        """JSON Schema, less what would cost tokens in every request and teach nothing."""
+        full = self._model.model_json_schema()
+        properties = {name: _brief(spec) for name, spec in full["properties"].items()}
+        required = {"required": full["required"]} if "required" in full else {}
+        return {"type": "object", "properties": properties, **required}
+
+    def read(self, arguments: object) -> tuple[dict[str, Any], list[str]]:
+        """The validated values, and the names of any arguments that mean nothing here."""
+        if arguments is not None and not isinstance(arguments, Mapping):
+            raise InvalidInput(f"the arguments must be a JSON object. {self._usage()}")
+        unread = {str(name): value for name, value in (arguments or {}).items()}
+        given = {}
+        for name, parameter in self._parameters.items():
+            for spelling in (name, *_SYNONYMS.get(name, ())):
+                if spelling in unread:
+                    value = unread.pop(spelling)
+                    if not _left_blank(parameter, value):
+                        given[name] = value
+                        break
+        if unread and self._exact:
+            raise InvalidInput(f"unknown argument {one_line(', '.join(unread))}. {self._usage()}")
+        try:
+            return dict(self._model.model_validate(given)), list(unread)
+        except ValidationError as error:
+            raise InvalidInput(f"{_faults(error)}. {self._usage()}") from None
+
+    @cached_property
+    def _model(self) -> type[BaseModel]:
+        fields: dict[str, Any] = {
+            name: (each.annotation, ... if each.default is each.empty else each.default)
+            for name, each in self._parameters.items()
+        }
+        config = ConfigDict(coerce_numbers_to_str=True)
+        return create_model("Arguments", __config__=config, **fields)
+
+    def _usage(self) -> str:
+        names = [
+            name if each.default is each.empty else f"{name} (optional)"
+            for name, each in self._parameters.items()
+        ]
+        return f"Arguments: {', '.join(names) or 'none'}."
+
+
+def _left_blank(parameter: inspect.Parameter, value: object) -> bool:
+    """Models fill optional arguments with placeholders rather than leave them out."""
+    optional = parameter.default is not parameter.empty
+    return value is None or (optional and isinstance(value, str) and value.strip() in _BLANKS)
+
+
+def _brief(spec: dict[str, Any]) -> dict[str, Any]:
+    brief = {key: value for key, value in spec.items() if key not in ("title", "default")}
+    choices = [each for each in brief.pop("anyOf", ()) if each != {"type": "null"}]
+    if len(choices) > 1:
+        return {"anyOf": choices, **brief}
+    return {**(choices[0] if choices else {}), **brief}
+
+
+def _faults(error: ValidationError) -> str:
+    faults = []
+    for fault in error.errors(include_url=False, include_input=False):
+        problem = "is missing" if fault["type"] == "missing" else fault["msg"]
+        problem = problem.removeprefix("Value error, ").removeprefix("Input ")
+        faults.append(f"`{fault['loc'][0]}` {problem}")
+    return "; ".join(faults)
