@@ -1,0 +1,50 @@
+"""How weights decay and move. Pure."""
+
+import math
+from datetime import datetime
+
+from memkit.policy import Policy
+
+_DAY_SECONDS = 86_400
+
+
+def decayed(
+    weight: float, since: datetime, now: datetime, half_life_days: float, policy: Policy
+) -> float:
+    """What `weight`, last touched at `since`, has fallen to by `now`."""
+    days = max(0.0, (now - since).total_seconds() / _DAY_SECONDS)
+    return _bounded(weight * 0.5 ** (days / half_life_days), policy)
+
+
+def used(weight: float, policy: Policy) -> float:
+    """The weight after being recalled, rewritten or learned again."""
+    return _bounded(weight + policy.use_bump, policy)
+
+
+def reinforced(weight: float, policy: Policy) -> float:
+    """The weight after being confirmed: a step that shrinks as it nears the ceiling."""
+    return _bounded(weight + policy.reinforce_step * (1 - weight / policy.max_weight), policy)
+
+
+def demoted(weight: float, policy: Policy) -> float:
+    """The weight after being found wrong or unhelpful."""
+    return _bounded(weight - policy.demote_step, policy)
+
+
+def is_refractory(last_judged: datetime | None, now: datetime, policy: Policy) -> bool:
+    """Whether it is too soon after one reinforcement or demotion to count another."""
+    if last_judged is None:
+        return False
+    return abs((now - last_judged).total_seconds()) < policy.refractory_seconds
+
+
+def standing(weight: float, last_touched: datetime, half_life_days: float) -> float:
+    """A number that orders weights as their decayed values would at any later moment.
+
+    All decay at one rate, so their order does not change with time, and an index can hold it.
+    """
+    return math.log2(weight) + last_touched.timestamp() / _DAY_SECONDS / half_life_days
+
+
+def _bounded(weight: float, policy: Policy) -> float:
+    return min(policy.max_weight, max(policy.min_weight, weight))
