@@ -173,6 +173,47 @@ sessions = _of_a_space(
     Column("block", Text),
 )
 
+# `scope` is that of the view that opened the work: NULL if it read every scope.
+works = _of_a_space(
+    "works",
+    _key("id"),
+    Column("scope", Text),
+    Column("rooms", Boolean, nullable=False),
+    Column("max_images", Integer, nullable=False),
+    Column("opened_at", Instant, nullable=False),
+    Column("updated_at", Instant, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("steps_left", Integer, nullable=False),
+    Column("deepenings_left", Integer, nullable=False),
+    Column("turns_left", Integer, nullable=False),
+    Column("last_step", Integer, nullable=False),
+    Column("last_n", Integer, nullable=False),
+    Column("answer_id", BigInteger),
+    Column("question", Text, nullable=False),
+)
+Index("memkit_works_by_state", works.c.space_id, works.c.state)
+
+work_steps = _of_a_space(
+    "work_steps",
+    _key("work_id"),
+    _key("step"),
+    Column("at", Instant, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+)
+
+# The entries that a work has shown. `start` and `end` mark the passage, so no text is copied.
+work_places = _of_a_space(
+    "work_places",
+    _key("work_id"),
+    _key("entry_id"),
+    Column("n", Integer, nullable=False),
+    Column("step", Integer, nullable=False),
+    Column("start", Integer, nullable=False),
+    Column("end", Integer, nullable=False),
+    Column("images", Integer, nullable=False),
+)
+
 # The learning queue. `id` is the prompt's turn, or the response's when there was no prompt.
 exchanges = _of_a_space(
     "exchanges",

@@ -206,3 +206,45 @@ def upgrade(op: Operations) -> None:
         sa.Column("text", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("space_id", "entry_id", "version"),
     )
+    op.create_table(
+        "memkit_work_places",
+        sa.Column("space_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("work_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("entry_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("n", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("end", sa.Integer(), nullable=False),
+        sa.Column("images", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("space_id", "work_id", "entry_id"),
+    )
+    op.create_table(
+        "memkit_work_steps",
+        sa.Column("space_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("work_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("step", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("space_id", "work_id", "step"),
+    )
+    op.create_table(
+        "memkit_works",
+        sa.Column("space_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("scope", sa.Text(), nullable=True),
+        sa.Column("rooms", sa.Boolean(), nullable=False),
+        sa.Column("max_images", sa.Integer(), nullable=False),
+        sa.Column("opened_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("steps_left", sa.Integer(), nullable=False),
+        sa.Column("deepenings_left", sa.Integer(), nullable=False),
+        sa.Column("turns_left", sa.Integer(), nullable=False),
+        sa.Column("last_step", sa.Integer(), nullable=False),
+        sa.Column("last_n", sa.Integer(), nullable=False),
+        sa.Column("answer_id", sa.BigInteger(), nullable=True),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("space_id", "id"),
+    )
+    op.create_index("memkit_works_by_state", "memkit_works", ["space_id", "state"], unique=False)

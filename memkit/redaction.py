@@ -1,0 +1,56 @@
+"""Taking forgotten words out of text that is not an entry, such as a work's questions."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from itertools import groupby
+
+from memkit.keywords import STOPWORDS
+
+BLANK = "[…]"
+# Thai to Myanmar, Khmer, kana and Han are written without spaces, so each character is a token.
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_TOKEN = re.compile(rf"[^\W_{_UNSPACED}]+|\S")
+
+
+class Redactor:
+    """Blanks whatever a text shares with the forgotten ones.
+
+    A question is the caller's rewording of what it seeks, so looking for the forgotten text whole
+    would leave the name or the number that mattered. It errs towards blanking too much.
+    """
+
+    def __init__(self, forgotten: Iterable[str]) -> None:
+        self._tokens: set[str] = set()
+        self._plain_texts: set[str] = set()
+        for text in forgotten:
+            tokens = _TOKEN.findall(text.casefold())
+            self._tokens.update(tokens)
+            if tokens and not any(map(_telling, tokens)):
+                self._plain_texts.add(text.casefold().strip())
+
+    def __call__(self, text: str) -> str:
+        """`text` with each run of shared tokens blanked, unless it is only stopwords."""
+        if any(_holds(text.casefold(), plain) for plain in self._plain_texts):
+            return BLANK
+        pieces, kept_from = [], 0
+        for shared, group in groupby(_TOKEN.finditer(text), self._is_shared):
+            run = list(group)
+            if shared and any(_telling(token[0].casefold()) for token in run):
+                pieces += [text[kept_from : run[0].start()], BLANK]
+                kept_from = run[-1].end()
+        return "".join([*pieces, text[kept_from:]])
+
+    def _is_shared(self, token: re.Match[str]) -> bool:
+        return self._tokens.issuperset(_TOKEN.findall(token[0].casefold()))
+
+
+def _telling(token: str) -> bool:
+    if len(token) > 1:
+        return token not in STOPWORDS
+    return token.isdigit() or not (token.isascii() or unicodedata.category(token)[0] == "P")
+
+
+def _holds(text: str, part: str) -> bool:
+    """Whether `part` is in `text`, token for token."""
+    return f" {' '.join(_TOKEN.findall(part))} " in f" {' '.join(_TOKEN.findall(text))} "
