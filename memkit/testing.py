@@ -4,7 +4,6 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -23,7 +22,6 @@ _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
 _WINDOW = 256
 
 
-@dataclass(frozen=True, slots=True)
 class FakeEmbedder:
     """A hashed bag of words: instant, offline, and the same on every machine.
 
@@ -32,22 +30,21 @@ class FakeEmbedder:
     gives only the text's, as hosted embedders do. Another `dimensions` is another embedder.
     """
 
-    dimensions: int = 384
-    tokens: bool = True
+    dimensions = 384
+    tokens = True
+    # Shared words are all it knows, so its cosines are taken as they are.
+    scale = Scale()
 
-    def __post_init__(self) -> None:
-        if type(self.dimensions) is not int or self.dimensions < 1:
-            raise InvalidInput(f"dimensions must be a whole number, 1 or more: {self.dimensions!r}")
+    def __init__(self, dimensions: int = 384, *, tokens: bool = True) -> None:
+        if type(dimensions) is not int or dimensions < 1:
+            raise InvalidInput(f"dimensions must be a whole number, 1 or more: {dimensions!r}")
+        self.dimensions = dimensions
+        self.tokens = tokens
 
     @property
     def name(self) -> str:
         """Identifies the vectors."""
         return f"fake-{self.dimensions}" + ("" if self.tokens else "-no-tokens")
-
-    @property
-    def scale(self) -> Scale:
-        """Shared words are all it knows, so its cosines are taken as they are."""
-        return Scale()
 
     def embed_passages(self, texts: Sequence[str]) -> list[Embedding]:
         """Embed stored text, in order."""

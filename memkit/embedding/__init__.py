@@ -2,7 +2,18 @@
 
 from memkit.embedding.calibration import Scale, calibrate
 from memkit.embedding.choice import as_embedder
+from memkit.embedding.gguf import GGUF
 from memkit.embedding.minilm import MiniLM
 from memkit.embedding.protocol import Embedder, Embedding
+from memkit.embedding.sbert import SentenceTransformer
 
-__all__ = ["Embedder", "Embedding", "MiniLM", "Scale", "as_embedder", "calibrate"]
+__all__ = [
+    "GGUF",
+    "Embedder",
+    "Embedding",
+    "MiniLM",
+    "Scale",
+    "SentenceTransformer",
+    "as_embedder",
+    "calibrate",
+]

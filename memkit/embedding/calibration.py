@@ -1,4 +1,9 @@
-"""Puts every embedder's cosines on one scale, so that one threshold serves them all."""
+"""Puts every embedder's cosines on one scale, so that one threshold serves them all.
+
+Unrelated texts score about 0.05 with the default model and 0.75 with E5. Two landmarks are
+measured on sample text: how close a question's nearest unrelated remarks come, and how close its
+related ones do. The scale is the line that takes an embedder's landmarks to the default's.
+"""
 
 from dataclasses import dataclass
 
@@ -6,6 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from memkit.embedding.protocol import Embedder
+from memkit.embedding.samples import SAMPLES
+
+# Silence is decided by the best of many unrelated texts, so their upper tail is what counts.
+_NEAREST_UNRELATED = 4
+# In standard deviations of unrelated cosines. Real models pass 2; noise stays under 0.5.
+_LEAST_SEPARATION = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +31,61 @@ class Scale:
         return np.asarray(cosines, dtype=np.float32) * self.slope + self.offset
 
 
+@dataclass(frozen=True, slots=True)
+class Landmarks:
+    """An embedder's mean cosines on the samples, and the spread of the unrelated ones."""
+
+    unrelated: float
+    spread: float
+    nearest_unrelated: float
+    related: float
+
+
+DEFAULT_LANDMARKS = Landmarks(unrelated=0.04, spread=0.081, nearest_unrelated=0.171, related=0.323)
+
+_scales: dict[str, Scale] = {}
+
+
 def calibrate(embedder: Embedder) -> Scale:
-    """The embedder's scale."""
-    return Scale()
+    """The embedder's own `scale` if it has one, else one measured once per process.
+
+    Measuring embeds 40 passages and 8 questions, so it can raise `EmbedderUnavailable`.
+    """
+    stated = getattr(embedder, "scale", None)
+    if isinstance(stated, Scale):
+        return stated
+    if embedder.name not in _scales:
+        _scales[embedder.name] = _fit(measure(embedder))
+    return _scales[embedder.name]
+
+
+def measure(embedder: Embedder) -> Landmarks:
+    """Embed the samples and find the landmarks."""
+    remarks = embedder.embed_passages([remark for _, group in SAMPLES for remark in group])
+    questions = [embedder.embed_query(question) for question, _ in SAMPLES]
+    cosines = np.stack([q.vector for q in questions]) @ np.stack([r.vector for r in remarks]).T
+    owners = np.array([at for at, (_, group) in enumerate(SAMPLES) for _ in group])
+    is_related = owners == np.arange(len(SAMPLES))[:, None]
+    unrelated = np.sort(cosines[~is_related].reshape(len(SAMPLES), -1))
+    return Landmarks(
+        unrelated=float(unrelated.mean()),
+        spread=float(unrelated.std()),
+        nearest_unrelated=float(unrelated[:, -_NEAREST_UNRELATED:].mean()),
+        related=float(cosines[is_related].mean()),
+    )
+
+
+def _fit(own: Landmarks) -> Scale:
+    default = DEFAULT_LANDMARKS
+    gap = own.related - own.nearest_unrelated
+    if gap <= 1e-4 or own.related - own.unrelated < _LEAST_SEPARATION * own.spread:
+        return _for_noise(own)
+    slope = (default.related - default.nearest_unrelated) / gap
+    return Scale(slope, default.related - slope * own.related)
+
+
+def _for_noise(own: Landmarks) -> Scale:
+    """For fakes that know no meaning: their chance cosines must not pass for relevance."""
+    default = DEFAULT_LANDMARKS
+    slope = default.spread / max(own.spread, default.spread)
+    return Scale(slope, -slope * own.unrelated)

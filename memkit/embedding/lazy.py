@@ -3,8 +3,7 @@
 import os
 import threading
 import time
-import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
 from memkit.errors import EmbedderUnavailable
@@ -35,7 +34,11 @@ class Lazy(Generic[T]):
         self._pause = _FIRST_PAUSE_SECONDS
         self._retry_at = self._wait_until = clock()
         self._forget_threads()
-        _instances.add(self)
+
+    @property
+    def loaded(self) -> bool:
+        """Whether `get` will return at once."""
+        return self._model is not None
 
     def get(self) -> T:
         """The model, or `EmbedderUnavailable` with the reason why there is none."""
@@ -75,11 +78,16 @@ class Lazy(Generic[T]):
         self._done.set()
 
 
-_instances: weakref.WeakSet[Lazy[Any]] = weakref.WeakSet()
+_shared: dict[Hashable, Lazy[Any]] = {}
+
+
+def shared(key: Hashable, name: str, load: Callable[[], T]) -> Lazy[T]:
+    """The process's one model for `key`. A forked child keeps it, or loads it afresh."""
+    return _shared.get(key) or _shared.setdefault(key, Lazy(name, load))
 
 
 def _after_fork() -> None:
-    for lazy in _instances:
+    for lazy in _shared.values():
         lazy._forget_threads()
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from memkit.embedding.calibration import Scale
 from memkit.embedding.hub import HubFile
-from memkit.embedding.lazy import Lazy
-from memkit.embedding.native import native_call
+from memkit.embedding.lazy import shared
+from memkit.embedding.native import native_call, thread_count
 from memkit.embedding.protocol import Embedding
 from memkit.embedding.wordpiece import WordPiece
 from memkit.errors import EmbedderUnavailable, InvalidInput
@@ -29,7 +29,6 @@ TOKENIZER = _from_hub(
 
 # Far more than a window of prose holds: this only bounds the scan of blanks or one endless word.
 _WINDOW_CHARACTERS = 32 * WINDOW
-_MOST_THREADS = 4
 _TEXTS_PER_THREAD = 4
 
 
@@ -47,13 +46,11 @@ class MiniLM:
     def __init__(
         self, folder: str | os.PathLike[str] | None = None, *, threads: int | None = None
     ) -> None:
-        if threads is not None and (type(threads) is not int or threads < 1):
-            raise InvalidInput(f"threads must be a whole number, 1 or more: {threads!r}")
         if not isinstance(folder, str | os.PathLike | None):
             raise InvalidInput(f"folder must be a path, not {type(folder).__name__}")
         folder = folder or os.environ.get("MEMKIT_MODEL_DIR")
         self._folder = Path(folder).expanduser().absolute() if folder else None
-        self._threads = threads or min(_cores(), _MOST_THREADS)
+        self._threads = thread_count(threads)
 
     def embed_passages(self, texts: Sequence[str]) -> list[Embedding]:
         """Embed stored text, in order. A text's vector does not depend on the others."""
@@ -71,12 +68,14 @@ class MiniLM:
         return self._model().embed(text)
 
     def _model(self) -> "_Model":
-        if self._folder not in _models:
+        folder = self._folder
+        if folder is None:
+            return shared(self.name, self.name, _load_from_hub).get()
+        model = shared((self.name, folder), self.name, partial(_load_folder, folder))
+        if not model.loaded:
             # Looked for on every call, so that a folder serves from the moment it is filled.
-            files = _files_in(self._folder) if self._folder else None
-            load = partial(_load_folder, *files) if files else _load_from_hub
-            _models.setdefault(self._folder, Lazy(self.name, load))
-        return _models[self._folder].get()
+            _files_in(folder)
+        return model.get()
 
 
 class _Model:
@@ -118,9 +117,6 @@ class _Model:
         return Embedding(total / np.linalg.norm(total), states[1:-1], spans)
 
 
-_models: dict[Path | None, Lazy[_Model]] = {}
-
-
 def _load_from_hub() -> _Model:
     try:
         weights, tokenizer = WEIGHTS.fetch(), TOKENIZER.fetch()
@@ -132,7 +128,8 @@ def _load_from_hub() -> _Model:
     return _Model(weights, tokenizer)
 
 
-def _load_folder(weights: Path, tokenizer: Path) -> _Model:
+def _load_folder(folder: Path) -> _Model:
+    weights, tokenizer = _files_in(folder)
     # Other weights under this name would mix two models' vectors in one store.
     if not WEIGHTS.is_at(weights):
         raise EmbedderUnavailable(
@@ -143,15 +140,16 @@ def _load_folder(weights: Path, tokenizer: Path) -> _Model:
 
 
 def _files_in(folder: Path) -> tuple[Path, Path]:
-    tokenizer = folder / TOKENIZER.path
-    for weights in (folder / WEIGHTS.path, folder / Path(WEIGHTS.path).name):
-        if os.access(weights, os.R_OK) and os.access(tokenizer, os.R_OK):
-            return weights, tokenizer
-    raise EmbedderUnavailable(
-        f"Cannot load {MiniLM.name}: put {WEIGHTS.path} and {TOKENIZER.path} "
-        f"of {WEIGHTS.repository} in {folder}"
-    )
+    weights, tokenizer = weights_in(folder), folder / TOKENIZER.path
+    if weights is None or not os.access(tokenizer, os.R_OK):
+        raise EmbedderUnavailable(
+            f"Cannot load {MiniLM.name}: put {WEIGHTS.path} and {TOKENIZER.path} "
+            f"of {WEIGHTS.repository} in {folder}"
+        )
+    return weights, tokenizer
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def weights_in(folder: Path) -> Path | None:
+    """The weights in `folder`, laid out as on the hub or beside the tokenizer."""
+    places = (folder / WEIGHTS.path, folder / Path(WEIGHTS.path).name)
+    return next((place for place in places if os.access(place, os.R_OK)), None)
