@@ -5,6 +5,7 @@ release them. So a fork first waits for the model calls in flight, and holds new
 """
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -67,6 +68,8 @@ def native_call() -> Iterator[None]:
 def exclusive_call() -> Iterator[None]:
     """A `native_call` for the runtimes that crash or fail when two threads enter at once."""
     with _gate.turn, native_call():
+        if is_forked() and (torch := sys.modules.get("torch")):
+            torch.set_num_threads(1)
         yield
 
 

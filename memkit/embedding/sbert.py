@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memkit.embedding.lazy import shared
-from memkit.embedding.naming import fingerprint, local_path
-from memkit.embedding.native import exclusive_call, is_forked, native_call
+from memkit.embedding.naming import digest, fingerprint, local_path
+from memkit.embedding.native import exclusive_call, native_call
 from memkit.embedding.prefixes import prefixes_for
 from memkit.embedding.protocol import Embedding
 from memkit.errors import InvalidInput, MissingExtra
@@ -20,6 +21,7 @@ from memkit.errors import InvalidInput, MissingExtra
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", re.ASCII)
 # Small, because a question waits for the batch that is running.
 _BATCH = 16
+_PASSAGE_PROMPTS = ("document", "passage", "corpus")
 
 
 class SentenceTransformer:
@@ -43,6 +45,9 @@ class SentenceTransformer:
         else:
             usual = self._prefixes.passage == prefixes_for(source).passage
             self.name = source if usual else source + self._prefixes.suffix
+        prompt = _own_prompt(model, _PASSAGE_PROMPTS) if self._given is not None else ""
+        if prompt and self._prefixes.passage is None:
+            self.name += f":{digest(prompt)}"
         if width := getattr(self._given, "truncate_dim", None):
             self.name += f":{width}"
 
@@ -67,10 +72,9 @@ class SentenceTransformer:
             model = shared(self._source, self.name, self._load).get()
         prefix = self._prefixes.query if query else self._prefixes.passage
         if prefix is None:
-            prefix = _own_prompt(model, ("query",) if query else ("document", "passage", "corpus"))
+            prefix = _own_prompt(model, ("query",) if query else _PASSAGE_PROMPTS)
         encode = model.encode_query if query else model.encode_document
         with exclusive_call():
-            _keep_a_fork_from_hanging()
             outputs = encode(
                 [text.strip() for text in texts],
                 prompt=prefix,
@@ -86,18 +90,23 @@ class SentenceTransformer:
     def _load(self) -> Any:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         with native_call():
-            import sentence_transformers
+            from sentence_transformers import SentenceTransformer as Model
 
-            _keep_a_fork_from_hanging()
-            try:
-                # First without the network, which would be asked about every file on every start.
-                return sentence_transformers.SentenceTransformer(
-                    str(self._source), local_files_only=True
-                )
-            except (OSError, ValueError, TypeError):
-                if isinstance(self._source, Path):
-                    raise
-        return sentence_transformers.SentenceTransformer(self._source)
+            if isinstance(self._source, Path):
+                return Model(str(self._source), local_files_only=True)
+            # First without the network, which would be asked about every file on every start.
+            if _is_cached(self._source):
+                with suppress(OSError, ValueError, TypeError):
+                    return Model(self._source, local_files_only=True)
+        return Model(self._source)
+
+
+def _is_cached(name: str) -> bool:
+    """Whether the model's pooling is known here. Without it the library would guess one."""
+    from huggingface_hub import try_to_load_from_cache
+
+    cache = os.environ.get("SENTENCE_TRANSFORMERS_HOME")
+    return try_to_load_from_cache(name, "modules.json", cache_dir=cache) is not None
 
 
 def _source(model: str | os.PathLike[str]) -> str | Path:
@@ -132,13 +141,6 @@ def _family(source: str | Path) -> str:
 def _own_prompt(model: Any, names: Sequence[str]) -> str:
     prompts = (model.prompts.get(name) for name in (*names, model.default_prompt_name))
     return next(filter(None, prompts), "")
-
-
-def _keep_a_fork_from_hanging() -> None:
-    if is_forked():
-        import torch
-
-        torch.set_num_threads(1)
 
 
 def _has_tokens(model: Any) -> bool:
