@@ -18,7 +18,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8"),
 )
-_SAMPLE_BYTES = 4096
+_SAMPLE_BYTES = (8, 4096)
 _UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 # Western text has an accent here and there; Cyrillic or Chinese code pages have long runs.
 _NOT_WESTERN = re.compile(rb"[\xa1-\xff]{4}|[\x81\x8d\x8f\x90\x9d]")
@@ -61,10 +61,11 @@ def _encoding_of(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
-    sample = data[:_SAMPLE_BYTES]
-    even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    if abs(even - odd) > max(2, len(sample) // 50) and max(even, odd) > 4 * min(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
+    # ASCII in UTF-16 is every other byte zero. In a Chinese file, the header still shows it.
+    for size in _SAMPLE_BYTES:
+        even, odd = data[0:size:2].count(0), data[1:size:2].count(0)
+        if max(even, odd) > max(2, min(size, len(data)) // 16, 4 * min(even, odd)):
+            return "utf-16-be" if even > odd else "utf-16-le"
     try:
         data.decode("utf-8")
     except UnicodeDecodeError:
