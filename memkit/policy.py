@@ -58,6 +58,8 @@ class Policy:
     tool_bodies: int = 5
     tool_tokens: int = 3000
     """The most that a list of entries in a tool's reply may cost."""
+    tool_lines: int = 40
+    """How many documents, versions, works or steps one reply lists."""
     tool_page_characters: int = 8000
 
     # Works

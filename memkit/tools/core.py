@@ -112,7 +112,7 @@ def demote_memory(call: Call, id: Id) -> str:
     return f"Demoted #{id}." if call.memory.demote(id) else _too_soon(id)
 
 
-@tool(writes=True, exact=True)
+@tool(writes=True, destroys=True)
 def forget_memory(call: Call, id: IdOrName) -> str:
     """Delete a memory for good, with the messages it was learned from. Only when the person
     asks you to forget it. This cannot be undone.

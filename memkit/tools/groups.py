@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from memkit.errors import InvalidInput
-from memkit.tools import core
+from memkit.tools import core, documents, works
 from memkit.tools.tool import Tool
 
 GROUPS: Mapping[str, tuple[Tool, ...]] = {
@@ -15,7 +15,29 @@ GROUPS: Mapping[str, tuple[Tool, ...]] = {
         core.demote_memory,
     ),
     "forget": (core.forget_memory,),
+    "documents": (
+        documents.about,
+        documents.set_notes,
+        documents.write_document,
+        documents.list_documents,
+        documents.search_documents,
+        documents.document_versions,
+        documents.revert_document,
+    ),
+    "work": (
+        works.open_work,
+        works.work_search,
+        works.work_around,
+        works.work_deeper,
+        works.work_ask,
+        works.work_confirm,
+        works.close_work,
+        works.why,
+        works.work_state,
+    ),
 }
+ABOUT = documents.about
+"""The tool to start from where there is no session block."""
 
 
 def select(groups: Iterable[str] = ("core",), read_only: bool = False) -> tuple[Tool, ...]:

@@ -2,9 +2,9 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from memkit import blocks
 from memkit.entries import Concept, Entry, Quote
@@ -13,6 +13,8 @@ from memkit.results import Hit
 
 if TYPE_CHECKING:
     from memkit.memory import Memory
+
+T = TypeVar("T")
 
 
 def found(memory: "Memory", items: Sequence[Hit] | Sequence[Entry]) -> str:
@@ -27,14 +29,33 @@ def found(memory: "Memory", items: Sequence[Hit] | Sequence[Entry]) -> str:
     )
 
 
+def titles(memory: "Memory", entries: Sequence[Entry]) -> str:
+    """One line for each of `entries`."""
+    return blocks.listing(
+        entries, scope=memory.scope, policy=memory.policy, bodies=0, tokens=sys.maxsize
+    )
+
+
+def paged(
+    memory: "Memory", items: Sequence[T], page: int, show: Callable[[Sequence[T]], str]
+) -> str:
+    """One page of a list, and how to get the next."""
+    size = max(memory.policy.tool_lines, 1)
+    page, pages = max(page, 1), max(math.ceil(len(items) / size), 1)
+    if page > pages:
+        raise InvalidInput(f"the list ends at page {pages}.")
+    shown = show(items[(page - 1) * size : page * size])
+    return f"{shown}\n(Page {page} of {pages}. Next: page={page + 1}.)" if page < pages else shown
+
+
 def in_full(memory: "Memory", entry: Entry, page: int) -> str:
     """One page of an entry. A quote is never shown in part, so it has one page."""
     size = memory.policy.tool_page_characters
-    pages = 1 if isinstance(entry, Quote) else max(1, math.ceil(len(entry.text) / size))
-    page = max(page, 1)
+    texts = [entry.text] if isinstance(entry, Quote) else _pages(entry.text, max(size, 1))
+    page, pages = max(page, 1), len(texts)
     if page > pages:
         raise InvalidInput(f"#{entry.id} ends at page {pages}.")
-    part = entry if pages == 1 else replace(entry, text=entry.text[(page - 1) * size : page * size])
+    part = replace(entry, text=texts[page - 1])
     lines = [
         blocks.listing(
             [part], scope=memory.scope, policy=memory.policy, bodies=1, tokens=sys.maxsize
@@ -45,3 +66,14 @@ def in_full(memory: "Memory", entry: Entry, page: int) -> str:
     if isinstance(entry, Concept | Quote) and entry.replaced_by is not None:
         lines.append(f"(Outdated: replaced by #{entry.replaced_by}.)")
     return "\n".join(lines)
+
+
+def _pages(text: str, size: int) -> list[str]:
+    """`text` in pieces of at most `size`, each ending with a line, or else a word, if it can."""
+    pages, start = [], 0
+    while len(text) - start > size:
+        ends = (text.rfind(gap, start + size // 2, start + size) + 1 for gap in "\n ")
+        end = next(filter(None, ends), start + size)
+        pages.append(text[start:end])
+        start = end
+    return [*pages, text[start:]]

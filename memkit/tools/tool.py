@@ -46,11 +46,15 @@ class Reply:
 
 @dataclass(frozen=True, slots=True)
 class Tool:
-    """Something a model can do to a memory. `writes` tools are kept from read-only views."""
+    """Something a model can do to a memory.
+
+    One that `writes` is kept from read-only views. What one `destroys` cannot be restored.
+    """
 
     name: str
     description: str = field(repr=False)
     writes: bool
+    destroys: bool
     parameters: Parameters = field(repr=False)
     act: Callable[..., Reply | str] = field(repr=False)
 
@@ -79,14 +83,15 @@ class Tool:
         return replace(reply, text=f"{reply.text}\n{note}")
 
 
-def tool(*, writes: bool, exact: bool = False) -> Callable[[Callable[..., Reply | str]], Tool]:
+def tool(*, writes: bool, destroys: bool = False) -> Callable[[Callable[..., Reply | str]], Tool]:
     """Make a tool of a function `(call, **arguments)`. Its docstring is what the model reads.
 
-    An `exact` tool refuses arguments that it does not know, where the others ignore them.
+    Unknown arguments are ignored, except by a tool that destroys: one might be `dry_run`.
     """
 
     def define(act: Callable[..., Reply | str]) -> Tool:
         description = " ".join((inspect.getdoc(act) or "").split())
-        return Tool(act.__name__, description, writes, Parameters(act, exact=exact), act)
+        parameters = Parameters(act, exact=destroys)
+        return Tool(act.__name__, description, writes, destroys, parameters, act)
 
     return define

@@ -1,0 +1,154 @@
+"""ADK's `BaseMemoryService` on a memkit store."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TypeVar
+from urllib.parse import quote
+
+from google.adk.events import Event
+from google.adk.memory.base_memory_service import BaseMemoryService, SearchMemoryResponse
+from google.adk.memory.memory_entry import MemoryEntry
+from google.adk.sessions import Session
+
+from memkit import InvalidInput, Memory, Policy
+from memkit.chat import RecordMode, Settings, off_loop
+from memkit.chat.boundary import attempt
+from memkit_adk.events import Said, entry_of, last_exchange, said_in, text_in
+
+T = TypeVar("T")
+
+_log = logging.getLogger("memkit")
+
+
+def space_of(app_name: str, user_id: str) -> str:
+    """The space of an app's user: `"app/user"`. In ADK a user id means nothing outside its app."""
+    return f"{quote(app_name, safe='')}/{user_id}"
+
+
+class MemkitMemoryService(BaseMemoryService):
+    """Long-term memory for an ADK `Runner`.
+
+    A memory bound to a space is used as it is. Otherwise `space(app_name, user_id)` names the
+    space: pass `lambda app, user: user` to share it with a LangChain or LlamaIndex agent.
+    When adding a session or searching fails, that is logged and the run goes on, unless `strict`.
+    """
+
+    def __init__(
+        self,
+        memory: Memory | None = None,
+        *,
+        space: Callable[[str, str], str] = space_of,
+        record: RecordMode = "all",
+        strict: bool = False,
+    ) -> None:
+        self._settings = Settings(memory, record, strict, user_id_from="to the runner")
+        self._space = space
+
+    async def add_session_to_memory(self, session: Session) -> None:
+        """Record the turns that are new, and queue the last exchange for learning."""
+        await self.add_events_to_memory(
+            app_name=session.app_name,
+            user_id=session.user_id,
+            events=session.events,
+            session_id=session.id,
+            custom_metadata=session.state,
+        )
+
+    async def add_events_to_memory(
+        self,
+        *,
+        app_name: str,
+        user_id: str,
+        events: Sequence[Event],
+        session_id: str | None = None,
+        custom_metadata: Mapping[str, object] | None = None,
+    ) -> None:
+        """The same for some of a session's events. A `memory_scope` in the metadata is used."""
+        scope = (custom_metadata or {}).get("memory_scope")
+        said = said_in(events)
+
+        def add() -> None:
+            view = self._view(app_name, user_id, str(scope) if scope else None)
+            if self._settings.record != "none" and not view.read_only:
+                self._record(view, session_id or "adk", said)
+
+        await self._guarded("record the session", add)
+
+    async def search_memory(
+        self, *, app_name: str, user_id: str, query: str
+    ) -> SearchMemoryResponse:
+        """Recall over every scope of the user. Silent, since ADK searches on every model call."""
+
+        def search() -> list[MemoryEntry]:
+            view = self._view(app_name, user_id)
+            return list(map(entry_of, view.recall(query, silent=True))) if query.strip() else []
+
+        return SearchMemoryResponse(memories=await self._guarded("search memory", search) or [])
+
+    async def add_memory(
+        self,
+        *,
+        app_name: str,
+        user_id: str,
+        memories: Sequence[MemoryEntry],
+        custom_metadata: Mapping[str, object] | None = None,
+    ) -> None:
+        """Keep each entry's text as a concept. A failure raises."""
+        texts = [text_in(entry.content) for entry in memories]
+        if not all(map(str.strip, texts)):
+            raise InvalidInput("Each MemoryEntry needs some text. None of them was added.")
+        await off_loop(lambda: list(map(self._view(app_name, user_id).learn, texts)))
+
+    async def delete_memory(
+        self, *, app_name: str, user_id: str, memory_id: str | None = None
+    ) -> None:
+        """Forget an entry that search returned, with its sources. A failure raises."""
+        if not (memory_id and memory_id.isdecimal()):
+            raise InvalidInput(f"memory_id is an id from search_memory, not {memory_id!r}.")
+        id = int(memory_id)
+        await off_loop(lambda: self._view(app_name, user_id).forget(id, sources=True))
+
+    def _view(self, app_name: str, user_id: str, scope: str | None = None) -> Memory:
+        return self._settings.view(user_id and self._space(app_name, user_id), scope)
+
+    async def _guarded(self, what: str, act: Callable[[], T]) -> T | None:
+        memory = self._settings.memory
+        seconds = (Policy() if memory is None else memory.policy).block_timeout_seconds
+        return await off_loop(
+            partial(attempt, what, act, seconds=seconds, strict=self._settings.strict)
+        )
+
+    def _record(self, view: Memory, session: str, said: list[Said]) -> None:
+        # ADK's session still holds the turns that have since been forgotten, so only what follows
+        # the newest recorded turn is new. The keys guard against two callers at once.
+        recorded = {turn.key for turn in view.recent(session)}
+        new = max((n for n, each in enumerate(said, 1) if each.key in recorded), default=0)
+        last = max(last_exchange(said), new)
+        for part, learn in ((said[new:last], False), (said[last:], True)):
+            wanted = [e for e in part if self._settings.record == "all" or e.message.role == "user"]
+            self._store(view, session, wanted, learn=learn)
+
+    def _store(self, view: Memory, session: str, said: list[Said], *, learn: bool) -> None:
+        turns = [
+            {
+                "text": each.message.text,
+                "role": each.message.role,
+                "images": each.message.images,
+                "session": session,
+                "key": each.key,
+                "at": each.at,
+            }
+            for each in said
+        ]
+        try:
+            view.record_many(turns, learn=learn)
+        except InvalidInput as error:
+            if self._settings.strict:
+                raise
+            if len(said) == 1:
+                _log.warning("Left a message out of memory: %s", error)
+                return
+            # One message past a limit must not keep the rest of its session out for ever.
+            for each in said:
+                self._store(view, session, [each], learn=learn)

@@ -1,0 +1,42 @@
+"""Giving finds their numbers, and reading the numbered back."""
+
+from collections.abc import Sequence
+
+from memkit.entries import Entry, Image, Turn, searchable_text
+from memkit.ledger.entries import Reader
+from memkit.ledger.works import Place, WorkRow
+from memkit.work import rooms
+from memkit.work.finding import Find
+from memkit.work.looks import Numbered
+
+
+def give_places(read: Reader, work: WorkRow, finds: Sequence[Find]) -> list[Place]:
+    """Places for the work's next step. What was forgotten since it was found gets none."""
+    existing = read.by_ids([find.entry.id for find in finds])
+    remaining = (find for find in finds if find.entry.id in existing)
+    places, images_left = [], work.max_images
+    for n, find in enumerate(remaining, start=work.last_n + 1):
+        images = min(images_left, len(_images(find.entry)))
+        images_left -= images
+        places.append(Place(n, find.entry.id, work.last_step + 1, find.start, find.end, images))
+    return places
+
+
+def memories(read: Reader, work: WorkRow, places: Sequence[Place]) -> list[Numbered]:
+    """The entries at `places`, as they are now."""
+    entries = read.by_ids([place.entry_id for place in places])
+    return [
+        Numbered(
+            place.n,
+            entry,
+            passage=searchable_text(entry)[place.start : place.end],
+            room=rooms.name(entry.created_at, read.policy) if work.rooms else None,
+            images=_images(entry)[: place.images],
+        )
+        for place in places
+        if (entry := entries.get(place.entry_id))
+    ]
+
+
+def _images(entry: Entry) -> tuple[Image, ...]:
+    return entry.images if isinstance(entry, Turn) else ()

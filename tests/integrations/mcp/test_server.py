@@ -1,0 +1,91 @@
+import base64
+import subprocess
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from memkit import Image, Memory
+from memkit.errors import MissingSpace
+from memkit.testing import FakeEmbedder
+from memkit.tools import select
+from memkit_mcp import DEFAULT_GROUPS, create_server
+
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(16)
+SERVE = """
+import sys, memkit_mcp
+from memkit import Memory
+from memkit.testing import FakeEmbedder
+
+with Memory(sys.argv[1], space="ana", embedder=FakeEmbedder(), extractor=None) as memory:
+    memkit_mcp.serve(memory)
+"""
+
+
+async def names(client):
+    return [tool.name for tool in (await client.list_tools()).tools]
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_a_real_client_uses_a_server_process_beside_another_writer(tmp_path, mode):
+    server = StdioServerParameters(command=sys.executable, args=["-c", SERVE, str(tmp_path)])
+    with Memory(tmp_path, space="ana", embedder=FakeEmbedder(), extractor=None) as ana:
+        async with Client(server, mode=mode) as client:
+            assert "about" in client.instructions
+            offered = {tool.name: tool for tool in (await client.list_tools()).tools}
+            assert next(iter(offered)) == "about"
+            assert {name: tool.input_schema for name, tool in offered.items()} == {
+                tool.name: tool.schema for tool in select(DEFAULT_GROUPS)
+            }
+
+            ana.quote("Metric units only.")
+            await client.call_tool("save_memory", {"text": "Ästhetik zählt 美"})
+            about = (await client.call_tool("about")).content[0].text
+            assert "Metric units only." in about
+            assert "Ästhetik zählt 美" in about
+            assert not (await client.call_tool("reinforce_memory", {"id": "#2"})).is_error
+
+            for name, arguments in (("load_memory", {"id": 99}), ("forget_memory", {"id": 2})):
+                assert (await client.call_tool(name, arguments)).is_error
+        assert ana.get(2).weight > 1
+
+
+async def test_a_works_images_arrive_as_image_content_or_a_link(ana):
+    url = "https://example.com/b.png"
+    ana.record("Look!", session="a", images=[Image(PNG, "a lighthouse"), Image(url, "a boat")])
+    async with Client(create_server(ana)) as client:
+        result = await client.call_tool("open_work", {"question": "lighthouse", "max_images": 2})
+    _, picture, link = result.content
+    assert (base64.b64decode(picture.data), picture.mime_type) == (PNG, "image/png")
+    assert link.uri == url
+
+
+async def test_about_is_always_there_and_a_read_only_view_gets_no_writer(ana):
+    async with Client(create_server(ana.within(read_only=True), ["core", "forget"])) as client:
+        assert await names(client) == ["about", "load_memory"]
+
+
+async def test_forgetting_is_marked_destructive_for_the_client(ana):
+    async with Client(create_server(ana, ["forget"])) as client:
+        about, forget = (tool.annotations for tool in (await client.list_tools()).tools)
+    assert (about.read_only_hint, about.destructive_hint) == (True, False)
+    assert (forget.read_only_hint, forget.destructive_hint) == (False, True)
+
+
+async def test_a_failing_store_is_an_error_result(memory, ana):
+    async with Client(create_server(ana)) as client:
+        memory.close()
+        result = await client.call_tool("about")
+    assert result.is_error
+    assert "closed" in result.content[0].text
+
+
+def test_a_memory_with_no_space_is_not_served(memory):
+    with pytest.raises(MissingSpace):
+        create_server(memory)
+
+
+def test_a_missing_extra_says_which_to_install():
+    code = "import sys; sys.modules['mcp'] = None; import memkit_mcp"
+    error = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    assert 'pip install ".[mcp]"' in error
