@@ -87,6 +87,14 @@ class Policy:
     # Storage
     index_threshold: int = 256
     """A space with fewer passages is scanned, and gets no Chroma collection."""
+    index_wait_seconds: float = 2.0
+    """How long a recall waits for Chroma before it scans instead."""
+    index_retry_seconds: float = 1.0
+    """The wait before a failing Chroma is tried again. It doubles, five times at most."""
+    index_open_collections: int = 48
+    """How many collections the embedded Chroma keeps open, at four file descriptors each."""
+    index_open_vectors: int = 200_000
+    """It opens no further collection beside ones that hold this many vectors."""
     embedding_backlog: int = 4096
     """Recall first embeds up to this many waiting passages; past it they match by keyword."""
     cache_megabytes: int = 192

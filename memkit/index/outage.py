@@ -1,0 +1,54 @@
+"""When to try Chroma again after it failed."""
+
+import logging
+import threading
+import time
+
+log = logging.getLogger("memkit")
+
+_MOST_DOUBLINGS = 5
+
+
+class Outage:
+    """The first retry is at once; the next waits `retry_seconds`, and then ever longer."""
+
+    def __init__(self, place: str, retry_seconds: float) -> None:
+        self.cause: str | None = None
+        self._place = place
+        self._retry_seconds = retry_seconds
+        self._failures = 0
+        self._retry_at = 0.0
+        self._lock = threading.Lock()
+
+    def begin(self, cause: str) -> None:
+        """Note a failure. A run of them is logged once."""
+        with self._lock:
+            if not self._failures:
+                log.warning("%s is unavailable, so recall scans the ledger: %s", self._place, cause)
+            doublings = min(self._failures - 1, _MOST_DOUBLINGS)
+            wait = self._retry_seconds * 2**doublings if self._failures else 0
+            self._retry_at = time.monotonic() + wait
+            self._failures += 1
+            self.cause = cause
+
+    def end(self) -> None:
+        """Note that Chroma answered."""
+        if self.cause is not None:
+            self.cause = None
+            self._retry_at = 0.0
+            log.info("%s answers again", self._place)
+
+    def forgive(self) -> None:
+        """Note that a write worked. Reads prove less: they work on a full disk too."""
+        self._failures = 0
+
+    def retry_is_due(self) -> bool:
+        return time.monotonic() >= self._retry_at
+
+    def claim_retry(self, seconds: float) -> bool:
+        """True for one caller when a retry is due, who then has `seconds` to make it."""
+        with self._lock:
+            if not self.retry_is_due():
+                return False
+            self._retry_at = time.monotonic() + seconds
+            return True
