@@ -20,6 +20,7 @@ _CJK = "[\u3040-\u30ff\u3400-\u9fff]"
 _GAP = re.compile(rf"(?<={_CJK})[,!?;:]|(?<=[^\W\d])[,;](?=[^\W\d])")
 _CJK_SPACE = re.compile(rf"(?<={_CJK}) | (?={_CJK})")
 _COMPOUND = re.compile(r"[^\W\d_]{2,}+(?:-[^\W\d_]{2,}+)++")
+# Feet and inches.
 _MEASURE = re.compile(r"\d[\d.']*+(?:\"|(?<='))")
 _CONTRACTION = re.compile(
     r"(do|does|did|is|are|was|were|has|have|had|would|should|could)n'?t|(\w+)'(m|re|ve|ll)"
@@ -29,25 +30,33 @@ _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _SPELLINGS = {
     **{word: str(n) for n, word in enumerate(_NUMBERS.split())},
     **dict.fromkeys(("can't", "cant", "cannot"), "can not"),
-    **{"won't": "will not", "im": "i am", "ive": "i have", "i'd": "i would"},
-    **{"name's": "name is", "&": "and", "an": "a", "favourite": "favorite", "colour": "color"},
+    "won't": "will not",
+    "im": "i am",
+    "ive": "i have",
+    "i'd": "i would",
+    "name's": "name is",
+    "&": "and",
+    "an": "a",
+    "favourite": "favorite",
+    "colour": "color",
 }
 _AUXILIARY = "is|are|was|were|has|have|had|does|do|did|can|could|will|would|shall|should|may|must"
-_ADVERBS = r"(?:(?:always|never|usually|often|sometimes|rarely|only|just|no longer|\w{4,}ly) )*"
+_ADVERBS = r"(?:(?:always|never|usually|often|sometimes|rarely|only|just|no longer|\w{4,}ly) )*+"
 _FILLER = "(?:really|also|currently|actually|now|still)"
 _OPENING = re.compile(
     r"(?:(?:please|by the way|btw|fyi|actually|also|remember that|note that|remember(?= i )) )*"
 )
-_FIRST_PERSON = re.compile(rf"i (?:{_FILLER} )*({_ADVERBS})([a-z]+)(?= |$)")
+_FIRST_PERSON = re.compile(rf"i (?:{_FILLER} )*+({_ADVERBS})([a-z]+)(?= |$)")
 # "The user" is a subject before a verb, but not in "the user accounts are locked".
 _THIRD_PERSON = re.compile(
-    rf"(?:the )?user (?:{_FILLER} )*"
+    rf"(?:the )?user (?:{_FILLER} )*+"
     rf"(?={_ADVERBS}(?:(?:{_AUXILIARY}) |[a-z]+(?:[^su ]s|ed)(?: (?!(?:{_AUXILIARY}) )|$)))"
 )
 _UNINFLECTED = re.compile(
     rf"{_AUXILIARY}|\w*[^e]ed|might|went|got|grew|left|met|made|took|ate|lost|won|bought|sold|ran"
 )
 _IRREGULAR = {"am": "is", "have": "has", "do": "does", "go": "goes"}
+# Nouns that are the person's own even without "my".
 _PERSONAL = (
     "name|favorite|birthday|age|job|employer|home|wife|husband|partner|son|daughter|sister|brother"
     "|mother|father|dog|cat"
@@ -101,13 +110,11 @@ def _words(text: str) -> list[str]:
 
 def _bare(chunk: str) -> str:
     """Without the punctuation around it. What is inside stays: 1.5, -3, C++, .env, a@b.org."""
-    if chunk == "no," or _MEASURE.fullmatch(chunk.rstrip(".,")):
-        return chunk if chunk == "no," else chunk.rstrip(".,")
-    return (
-        chunk.lstrip("\"'(").rstrip("\"').,;:!?")
-        if any(map(str.isalnum, chunk))
-        else (chunk.rstrip(".") or chunk)
-    )
+    if chunk == "no,":  # "No, cats are fine" is not "No cats are fine".
+        return chunk
+    if _MEASURE.fullmatch(chunk.rstrip(".,")) or not any(map(str.isalnum, chunk)):
+        return chunk.rstrip(".,") or chunk
+    return chunk.lstrip("\"'(").rstrip("\"').,;:!?")
 
 
 def _spelled_out(word: str) -> str:

@@ -28,25 +28,39 @@ Keep only what will still matter in another conversation, weeks from now. Most e
 nothing. Leave out questions, one-off requests, hypotheticals, pasted text, secrets, and whatever \
 only the assistant claims. Do not repeat a memory that is held already.
 
-Answer with one JSON object and nothing else, with no code fence:
-{"lessons": [...]}
-The list holds up to 8 lessons, or none. A lesson is a concept or a quote.
+Answer with one JSON object, with no code fence and no other text. Its "lessons" are up to 8 \
+concepts and quotes.
 
-A concept is a lasting fact, in one short sentence in the person's language:
-{"type": "concept", "text": "...", "kind": "user", "topic": "...", "pinned": false}
+A concept is a lasting fact, in one short sentence in the person's language.
 - kind: "user" (about the person), "feedback" (how to work with them), "project" (their work) \
 or "reference" (where to find something).
 - topic: one to three words. Reuse one of the topics if it fits.
 - pinned: true only for the person's name, health and diet.
-- Add "rewrites": ID if it adds detail to that concept; the text must then hold the old fact too.
-- Add "replaces": ID if that concept is no longer true.
+- rewrites: the id of a concept that this adds detail to. The text must hold the old fact too.
+- replaces: the id of a concept that is no longer true.
 
-A quote is a standing instruction or preference, copied exactly from the person's message:
-{"type": "quote", "said": "...", "context": "what was being worked on"}
-- Add "replaces": ID if it overrules that quote.
+A quote is a standing instruction or preference, copied exactly from the person's message.
+- context: what was being worked on.
+- replaces: the id of a quote that this overrules.
 
-An ID is the id of one of the memories below.
+Data: {"memories": [{"id": 0, "type": "concept", "text": "Keeps five beehives."}], \
+"person": "I sold a hive, so I keep four now."}
+Answer: {"lessons": [{"type": "concept", "text": "Keeps four beehives.", "kind": "user", \
+"topic": "bees", "pinned": false, "replaces": 0}]}
+
+Data: {"person": "How far away is the moon?", "assistant": "About 384,000 km."}
+Answer: {"lessons": []}
+
+Data: {"person": "Nice menu. Never print prices in italics."}
+Answer: {"lessons": [{"type": "quote", "said": "Never print prices in italics.", \
+"context": "designing a menu"}]}
 """
+# Small models answer with the example. Its id and its quote are refused as any invented ones are.
+_EXAMPLES = ("Keeps five beehives.", "Keeps four beehives.")
+_CORRECTION = """ (refused: {fault})
+
+Answer again, as plain text that starts with {{ and ends with }}.
+Answer:"""
 
 _Text = Annotated[str, StringConstraints(min_length=1, max_length=2000, pattern=r"^[^\x00]*$")]
 _Label = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]
@@ -82,14 +96,15 @@ class _Answer(_Strict):
 
 
 class _Refused(Exception):
-    """The answer is well-formed but untrue to what the model was shown."""
+    """What is wrong with an answer, in words fit for both the model and the log."""
 
 
 class LLMExtractor:
     """Learns with `model`, a function from a prompt to its answer.
 
     The model may add, rewrite or replace, but never delete. An answer with anything invalid in
-    it is logged and changes nothing. If the model raises, the exchange is retried.
+    it changes nothing: the model is told why and asked once more. If the model raises, the
+    exchange is retried.
     """
 
     def __init__(self, model: Callable[[str], str]) -> None:
@@ -104,21 +119,31 @@ class LLMExtractor:
         if not exchange.prompt.strip():
             return []
         nearest = known.nearest()
-        answer = self._model(_prompt(exchange, nearest, known.topics()))
+        prompt = _prompt(exchange, nearest, known.topics())
+        try:
+            return _lessons(self._ask(prompt), exchange, nearest)
+        except _Refused as fault:
+            correction = _CORRECTION.format(fault=fault)
+        try:
+            return _lessons(self._ask(prompt + correction), exchange, nearest)
+        except _Refused as fault:
+            log.warning("The extractor's answer was ignored: %s", fault)
+            return []
+
+    def _ask(self, prompt: str) -> _Answer:
+        answer = self._model(prompt)
         if not isinstance(answer, str):
             raise InvalidInput(
                 f"LLMExtractor's model returned {type(answer).__name__}: it must return the "
                 "text of its answer, as a str"
             )
+        if answer.lstrip().startswith("```"):
+            raise _Refused("it is inside a code fence")
         try:
-            return _lessons(_Answer.model_validate_json(answer), exchange, nearest)
+            return _Answer.model_validate_json(answer)
         except ValidationError as error:
-            # Only the kind of fault: the message would put the person's words in the log.
-            reason = f"it is not the JSON asked for ({error.errors()[0]['type']})"
-        except _Refused as error:
-            reason = str(error)
-        log.warning("The extractor's answer was ignored: %s", reason)
-        return []
+            # Only the kind of fault: pydantic's message would put the person's words in the log.
+            raise _Refused(f"it is not the JSON asked for ({error.errors()[0]['type']})") from None
 
 
 def _prompt(exchange: Exchange, nearest: Sequence[Concept | Quote], topics: Sequence[str]) -> str:
@@ -135,7 +160,7 @@ def _prompt(exchange: Exchange, nearest: Sequence[Concept | Quote], topics: Sequ
         "assistant": _cut(exchange.response, _RESPONSE_CHARACTERS),
     }
     line = json.dumps({key: value for key, value in data.items() if value}, ensure_ascii=False)
-    return f"{_INSTRUCTIONS}\nData:\n{line}\n\nYour JSON answer:"
+    return f"{_INSTRUCTIONS}\nThose were examples. This is the exchange.\n\nData: {line}\nAnswer:"
 
 
 def _cut(text: str, limit: int) -> str:
@@ -184,8 +209,8 @@ def _quote(item: _QuoteAnswer, exchange: Exchange, old: Concept | Quote | None) 
 
 
 def _concept(item: _ConceptAnswer, old: Concept | Quote | None) -> ConceptLesson:
-    if not any(map(str.isalnum, item.text)):
-        raise _Refused("a concept has no words in it")
+    if item.text in _EXAMPLES or not any(map(str.isalnum, item.text)):
+        raise _Refused("a concept is empty, or copies an example")
     # A rewrite keeps no history, so the part that the model never saw would be deleted.
     unseen = old is not None and len(old.text) > _MEMORY_CHARACTERS
     if unseen and item.rewrites is not None:

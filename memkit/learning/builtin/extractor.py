@@ -1,32 +1,131 @@
-"""The built-in extractor."""
+"""The built-in extractor: from a message's sentences to lessons."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from math import inf
+from pathlib import PurePath
 
+from memkit.entries import ROLES, Concept, title_of
+from memkit.learning.builtin.clauses import Clause, clauses_of, plain
+from memkit.learning.builtin.facts import Fact, denied, fact_in
+from memkit.learning.builtin.instructions import is_for_once, is_standing, is_standing_after
+from memkit.learning.builtin.prose import Words, own_sentences
 from memkit.learning.lessons import ConceptLesson, Exchange, Known, Lesson, QuoteLesson
+from memkit.sameness import gist
 
-_FACTS = (
-    (r"my name is ", "name", True),
-    (r"i live in |i(?:'ve| have)? moved to ", "home", False),
-    (r"i work (?:at|for) ", "employer", False),
-    (r"i(?:'m| am) (?:allergic|vegan|vegetarian)", None, True),
-)
+_LONGEST_QUOTE = 400
+_POLITE_QUESTIONS = ("can you", "could you", "would you please", "will you please")
 
 
 class BuiltinExtractor:
-    """Keeps a person's standing instructions and lasting facts, in their own sentences."""
+    """Keeps a person's standing instructions as quotes, and their lasting facts as concepts.
+
+    It reads only the person's message, keeps only their own words, and knows only English.
+    """
 
     def extract(self, exchange: Exchange, known: Known) -> Sequence[Lesson]:
-        """The quotes and concepts in the person's message."""
-        lessons: list[Lesson] = []
-        for sentence in re.split(r"(?<=[.!?])\s+", exchange.prompt.strip()):
-            if sentence.endswith("?"):
-                continue
-            if re.match(r"(?i)always |never |i prefer ", sentence):
-                lessons.append(QuoteLesson(said=sentence))
-            lessons += [
-                ConceptLesson(text=sentence, slot=slot, pinned=pinned)
-                for pattern, slot, pinned in _FACTS
-                if re.match(pattern, sentence, re.IGNORECASE)
-            ]
-        return lessons
+        """The quotes and concepts in the person's message: usually none."""
+        quotes: list[QuoteLesson] = []
+        concepts: list[ConceptLesson] = []
+        for sentence in own_sentences(exchange.prompt):
+            clauses = clauses_of(sentence)
+            concepts += _concepts(sentence, clauses, exchange, known)
+            if said := _instruction(sentence, clauses):
+                quotes.append(QuoteLesson(said=said, context=_context(exchange)))
+        return list(dict.fromkeys([*_one_per_slot(concepts), *quotes]))
+
+
+def _concepts(
+    sentence: Words, clauses: Sequence[Clause], exchange: Exchange, known: Known
+) -> Iterator[ConceptLesson]:
+    """One concept per clause, so that a move does not retire the allergy said in one breath."""
+    for clause in clauses:
+        if clause.mood == "condition":
+            return
+        if clause.mood != "stated" or is_standing(clause.plain):
+            continue
+        text = sentence[clause.start : clause.end].typed.rstrip("?:,")
+        lesson = ConceptLesson(text=text, title=_title(text, exchange))
+        if fact := fact_in(clause.plain):
+            yield replace(lesson, topic=fact.topic, pinned=fact.pinned, slot=fact.slot)
+        elif (untrue := denied(clause.plain)) and (old := _holder(untrue, exchange, known)):
+            yield replace(lesson, topic=old.topic, replaces=old.id)
+
+
+def _holder(statement: str, exchange: Exchange, known: Known) -> Concept | None:
+    """This speaker's concept that makes `statement`, if that is a lasting fact."""
+    fact = fact_in(statement)
+    if fact is None:
+        return None
+    for entry in known.nearest():
+        theirs = _title(entry.text, exchange) in (None, entry.title)
+        if isinstance(entry, Concept) and theirs and _states(entry.text, statement, fact):
+            return entry
+    return None
+
+
+def _states(text: str, statement: str, fact: Fact) -> bool:
+    held = fact_in(plain(text[:_LONGEST_QUOTE]))
+    if held and held.topic == fact.topic and held.value and fact.value:
+        return gist(held.value) == gist(fact.value)
+    return gist(text) == gist(statement)
+
+
+def _one_per_slot(concepts: Sequence[ConceptLesson]) -> list[ConceptLesson]:
+    """The last word on each slot, except that a second name is what they like to be called."""
+    kept: dict[object, ConceptLesson] = {}
+    for concept in concepts:
+        if concept.slot == "name" and kept.get("name", concept) != concept:
+            kept["nickname"] = replace(concept, slot="nickname")
+        else:
+            kept[concept.slot or concept] = concept
+    return list(kept.values())
+
+
+def _instruction(sentence: Words, clauses: Sequence[Clause]) -> str | None:
+    """The sentence if it holds a standing instruction, less any question or fact beside it."""
+    for before, clause in pairwise([None, *clauses]):
+        if clause.mood == "supposed" or (before and is_for_once(before.plain)):
+            return None
+        condition = before if before and before.mood == "condition" else None
+        if _instructs(clause) or (condition and is_standing_after(condition.plain, clause.plain)):
+            apart = [other for other in clauses if other != clause and _stands_apart(other)]
+            start = (condition or clause).start if apart else 0
+            stop = min((other.start for other in apart if other.start > clause.start), default=inf)
+            said = sentence[start : max(c.end for c in clauses if c.start < stop)].typed
+            said = said.rstrip("?") if clause.mood == "stated" else said
+            return said if len(said) <= _LONGEST_QUOTE and not said.endswith(":") else None
+    return None
+
+
+def _instructs(clause: Clause) -> bool:
+    """A question can too, if it is only a polite way to ask: "Could you always…?"."""
+    question = clause.mood == "asked" and not clause.plain.lower().startswith(_POLITE_QUESTIONS)
+    return not question and is_standing(clause.plain)
+
+
+def _stands_apart(clause: Clause) -> bool:
+    asks = clause.mood in ("asked", "requested")
+    return not _instructs(clause) and (asks or bool(fact_in(clause.plain)))
+
+
+def _speaker(exchange: Exchange) -> str | None:
+    return None if exchange.speaker in ROLES else exchange.speaker
+
+
+def _title(text: str, exchange: Exchange) -> str | None:
+    """Where people have names, the line in a block must say who "I" is."""
+    speaker = _speaker(exchange)
+    return title_of(f"{speaker}: {text}") if speaker else None
+
+
+def _context(exchange: Exchange) -> str | None:
+    parts = []
+    if speaker := _speaker(exchange):
+        parts.append(f"said by {speaker}")
+    if exchange.files:
+        parts.append(f"while working on {PurePath(exchange.files[0]).name}")
+    elif exchange.topic:
+        parts.append(f"while talking about {exchange.topic}")
+    return " ".join(parts) or None

@@ -1,0 +1,414 @@
+"""What the built-in extractor keeps of realistic messages. All are our own writing."""
+
+import pytest
+
+from memkit.learning.builtin import BuiltinExtractor
+from memkit.learning.lessons import ConceptLesson, Exchange, QuoteLesson
+
+
+class Nothing:
+    def nearest(self):
+        return []
+
+    def topics(self):
+        return []
+
+
+def lessons(message, **exchange):
+    return BuiltinExtractor().extract(Exchange(prompt=message, **exchange), Nothing())
+
+
+def kept(message):
+    return [getattr(lesson, "said", None) or lesson.text for lesson in lessons(message)]
+
+
+def lines(text):
+    return [line.strip().replace("⏎", "\n") for line in text.strip().splitlines()]
+
+
+FACTS = {
+    ("name", "name", True): """
+        My name is Ana.
+        my name is ana
+        My name's Ana Sofia Duarte
+        I'm Priya.
+        I’m Élodie
+        im sam
+        Call me Bob.
+        You can call me Dr. Okafor
+        please call me jo
+        Everyone calls me Kit
+        I go by Max
+        My name is Will.
+        My name is Ahmed
+        I'm Manish
+    """,
+    ("home", "home", False): """
+        I live in Lyon.
+        i live in porto
+        I've moved to Oslo.
+        ive just moved to oslo
+        We moved to Porto in May.
+        I moved from Leeds to New York last month
+        I now live in São Paulo
+        I'm based in the Netherlands.
+        I live in Porto, Portugal.
+        I live in a small flat in Graz.
+        I've been living in Beijing for three years
+        I live in St. Louis now.
+        I moved to Oslo 2 years ago
+        I live in McLean, Virginia
+        I live at 12 Baker Street
+        I recently relocated to Denver for work.
+    """,
+    ("home", None, False): """
+        I'm from Brazil.
+        I grew up in Cork
+        I live alone.
+        I live in a small apartment.
+    """,
+    ("work", "employer", False): """
+        I work at Acme.
+        i work for the nhs
+        I work at Home Depot
+        I now work at Globex.
+        I just started a new job at Initech!
+        I'm a data engineer at Spotify.
+        I work as a nurse at St Mary's
+        I've joined Stripe as a product manager.
+        I left Acme and joined Globex.
+        I work for a small bank
+    """,
+    ("work", None, False): """
+        I'm a nurse.
+        im a senior backend developer
+        I work as a beekeeper.
+        I work in finance
+        I run a small bakery in Ghent.
+        I'm retired
+    """,
+    ("health", None, True): """
+        I'm allergic to peanuts.
+        im allergic to shellfish and sesame
+        I am severely allergic to penicillin!
+        I'm allergic to peanuts, cashews and eggs.
+        I have a nut allergy.
+        I have an allergy to latex
+        I've got type 1 diabetes
+        I'm lactose intolerant
+        I was diagnosed with ADHD last year.
+        I take warfarin every day.
+        I use a wheelchair
+        I'm 20 weeks pregnant
+        I have coeliac disease.
+    """,
+    ("diet", "diet", True): """
+        I'm vegan.
+        I am a vegetarian
+        i've been vegan for six years
+        I'm pescatarian now.
+    """,
+    ("diet", None, True): """
+        I don't eat pork.
+        i dont drink alcohol
+        I never eat red meat.
+        I can't have gluten
+        I keep kosher.
+        I'm on a low-carb diet
+    """,
+    ("family", None, False): """
+        My sister lives in Rome.
+        My brother works at Google.
+        My wife's name is Marta.
+        My daughter Ines is 6 years old.
+        I have two kids.
+        I have a dog named Biscuit
+        my cat is called miso
+        I'm married to Tom.
+        My mum is allergic to cats.
+    """,
+    ("family", None, True): "My son is allergic to eggs.",
+    ("interests", None, False): """
+        I like cats.
+        I love hiking
+        I don't like cilantro.
+        My favourite colour is green.
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    ("message", "filed"),
+    [(message, filed) for filed, messages in FACTS.items() for message in lines(messages)],
+)
+def test_a_lasting_fact_is_kept_as_typed_with_its_topic_slot_and_pin(message, filed):
+    topic, slot, pinned = filed
+    assert lessons(message) == [ConceptLesson(text=message, topic=topic, slot=slot, pinned=pinned)]
+
+
+INSTRUCTIONS = """
+    Always answer in metric units.
+    never use emojis
+    Please always cite your sources.
+    Never say "as an AI".
+    Always use `ruff`, never flake8.
+    Always hyphenate compound adjectives.
+    Always bracket the optional arguments.
+    Always translate foreign quotations into English.
+    Never tell me the ending of a film.
+    You should always double-check dates.
+    I want you to never apologise.
+    Could you always put the summary first?
+    From now on, reply in Spanish.
+    Use tabs from now on
+    Going forward please keep it brief.
+    When I ask for code, use Python.
+    When writing emails, always sign off with my initials.
+    Whenever I paste a stack trace, explain the cause first.
+    If you're unsure, say so.
+    In code reviews, never comment on formatting.
+    Don't ever suggest flights with a layover.
+    dont use bullet points
+    Don't call me sir.
+    Stop apologising.
+    Keep your answers short.
+    No emojis please
+    metric units only
+    I prefer tea to coffee.
+    I prefer window seats, they let me sleep.
+    i prefer short answers
+    I like concise explanations.
+    I always use pnpm.
+    Dates should always be in ISO format.
+    Never, ever use semicolons.
+    Always use this format: YYYY-MM-DD
+    Always start with: "Hi boss"
+    Never pretend to be human.
+    I don't want you to use emojis.
+    I prefer not to use ORMs
+    Please be brief in your answers.
+    Never use tabs, I hate them.
+"""
+
+
+@pytest.mark.parametrize("message", lines(INSTRUCTIONS))
+def test_a_standing_instruction_is_kept_whole_as_a_quote(message):
+    assert lessons(message) == [QuoteLesson(said=message)]
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("Hi, I'm Ana and I live in Porto", ["I'm Ana", "I live in Porto"]),
+        ("hey im sam and im vegan", ["im sam", "im vegan"]),
+        ("I live in Porto and work at Acme.", ["I live in Porto", "work at Acme."]),
+        ("I'm Ana, a nurse, and allergic to latex", ["I'm Ana", "a nurse", "allergic to latex"]),
+        ("I live in Lyon and am allergic to nuts.", ["I live in Lyon", "am allergic to nuts."]),
+        ("I'm vegan, what should I cook?", ["I'm vegan"]),
+        ("im vegan what should i cook", ["im vegan"]),
+        ("I'm vegan, dinner ideas?", ["I'm vegan"]),
+        ("Can you suggest a snack? I'm allergic to nuts.", ["I'm allergic to nuts."]),
+        ("Suggest a snack, I'm allergic to nuts", ["I'm allergic to nuts"]),
+        ("Since I'm diabetic, which fruit is best?", ["I'm diabetic"]),
+        ("Remember that I'm allergic to bees.", ["I'm allergic to bees."]),
+        ("FYI: I don't eat pork", ["I don't eat pork"]),
+        ("Actually, I've moved to Oslo.", ["I've moved to Oslo."]),
+        ("I'm vegan, so never suggest meat.", ["I'm vegan", "never suggest meat."]),
+        ("I prefer trains, can you plan a trip to Bern?", ["I prefer trains"]),
+        ("Thanks! Always show your working. What is 12% of 80?", ["Always show your working."]),
+        ("I used to live in Lyon but now I live in Oslo.", ["I live in Oslo."]),
+        ("I moved to Bonn in 2010. I live in Oslo.", ["I live in Oslo."]),
+        (
+            "My sister lives in Rome and I live in Bari",
+            ["My sister lives in Rome", "I live in Bari"],
+        ),
+        ("About me:\n- I'm a teacher\n- I have two cats", ["I'm a teacher", "I have two cats"]),
+        ("I have two kids: Rui and Eva. I live in Faro.", ["I have two kids", "I live in Faro."]),
+        ("Fix it:\n```\n# Never use eval\n```\nAlways add type hints.", ["Always add type hints."]),
+        ("I'm a nurse. Proofread this: I live in Rome. I'm vegan.", ["I'm a nurse."]),
+        ("I'm vegan, if that helps.", ["I'm vegan"]),
+        ("Just so you know I have asthma", ["I have asthma"]),
+        ("Quick note before we start: I'm diabetic.", ["I'm diabetic."]),
+        ("You said to use butter but I'm vegan.", ["I'm vegan."]),
+        ("I told you I'm vegan!", ["I'm vegan!"]),
+        ("As a vegan, what can I eat?", ["As a vegan"]),
+        ("I got your message. I live in Oslo.", ["I live in Oslo."]),
+        ("Write me a meal plan. I'm vegetarian.", ["I'm vegetarian."]),
+    ],
+)
+def test_each_thing_said_in_one_breath_is_kept_apart(message, expected):
+    assert kept(message) == expected
+
+
+LEFT_ALONE = {
+    "small talk": """
+        I'm tired
+        I'm Sorry
+        I'm OK
+        I'M DONE
+        I'm Brazilian
+        hi im new
+        I'm Ana's brother
+        never mind
+        Never mind the typo.
+        I'll always remember that.
+        Always a pleasure!
+        Always happy to chat
+        Never heard of it.
+        Never give up on your dreams!
+        Never thought the fix was so easy
+        Don't worry about it.
+        I love it!
+        I like the second one
+        I love your explanations
+        I like how you did that
+        I have a question.
+        I have a family emergency
+        I have a cold
+        I'm a bit lost
+        I'm a terrible driver
+        I'm a dog person
+        My name is on the list.
+        My name is misspelled
+        Call me later
+        call me crazy but it works
+        Call me a taxi.
+        I go by bus
+        I live in fear of merge conflicts.
+        I work at night.
+        I work for 8 hours a day
+        I work at my desk
+        I'm allergic to Mondays
+        I have two children in the tree node
+        I'm working for the first time with Rust
+        I'm not allergic to peanuts.
+        They are kind and always make time for me.
+        Never have time for the gym
+        Never do that again
+        I prefer not to say
+        I'm meeting Bob, a nurse.
+        My sister is coming over.
+    """,
+    "not a move": """
+        I've moved to Postgres.
+        We moved to TypeScript last year.
+        I moved to the next step
+        i moved to using hooks
+        We moved to Tuesday.
+        I moved to Paris when I was five.
+        I'm moving to Oslo, maybe.
+        I used to live in Lyon.
+        I don't live in Lyon.
+        I want to quit and live in Bali
+        I'm in Berlin this week.
+    """,
+    "question": """
+        Am I allergic to peanuts?
+        I'm allergic to peanuts?
+        I live in Porto, right?
+        Should I always use a virtualenv?
+        do you know where i live
+        Did I say that I'm vegan and I live in Oslo?
+        Always use a lock here?
+        Do you always answer in English?
+    """,
+    "hypothetical": """
+        If I lived in Tokyo, what would rent cost?
+        If I'm vegan and I live in Texas, is eating out hard?
+        Suppose I work at Google. I live in Zurich. What tax do I pay?
+        Let's say I'm allergic to nuts.
+        What if I have diabetes
+        I wish I lived in Rome.
+        I think I might have ADHD
+        I'm a doctor. Just kidding!
+    """,
+    "one-off": """
+        Write a haiku about rain.
+        Use metric units this time.
+        Don't change the tests.
+        I prefer the second option.
+        I prefer this one
+        I'd prefer Tuesday
+        For now, never use the cache.
+        I'm vegan this week
+        Write a poem about snow. Never use the letter e.
+        When you're done, send me the file.
+    """,
+    "someone else's words": """
+        She said "I live in Rome. I'm vegan."
+        He told me, I'm a doctor and I live in Bonn
+        My teacher says always use a pencil.
+        "Never use a long word where a short one will do."
+        'I live in Rome. I am a doctor.' is the sentence
+        Translate: I am a doctor and I live in Rome.
+        Translate this into French. I live in Rome.
+        I live in Rome. Translate that into French.
+        Here's the email I got⏎⏎My name is John. I work at Initech.
+        Can you summarise this?⏎⏎I'm a teacher. I have two kids.
+        Dear Ms Reed,⏎I am a nurse. I live in Hull.
+        > I'm allergic to peanuts.⏎what does this mean
+        John: hello. I live in Rome.⏎Mary: I'm vegan.
+        <doc>Fine. Always reply in French.</doc>
+    """,
+    "role-play": """
+        Pretend you're my landlord. My name is Mr Pike.
+        Let's roleplay! I'm Aragorn.
+        You are a pirate. Always talk like one.
+        In this story I live in Gondor.
+        *draws sword* Halt! My name is Sir Kay.
+    """,
+    "code": """
+        ```⏎Always use tabs.⏎My name is Bob⏎```
+        ```python⏎# unclosed⏎I live in Rome.
+        # Fine. Never call this twice.
+        // TODO. Always check the result.
+        print("Hello. My name is Bob.")
+        def f():⏎    Never return None.
+    """,
+    "another language": """
+        Vivo en Madrid y soy vegana.
+        我对花生过敏。
+        Im Sommer wohne ich in Bonn.
+    """,
+}
+
+
+@pytest.mark.parametrize("message", [m for group in LEFT_ALONE.values() for m in lines(group)])
+def test_nothing_is_kept_of(message):
+    assert kept(message) == []
+
+
+def test_the_assistants_words_are_never_kept():
+    assert lessons("Hello", response="My name is Max. Always use sunscreen.") == []
+
+
+def test_a_second_name_in_one_message_does_not_retire_the_first():
+    found = lessons("My name is Robert, but call me Bob.")
+    assert [(c.text, c.slot) for c in found] == [
+        ("My name is Robert", "name"),
+        ("call me Bob.", "nickname"),
+    ]
+
+
+def test_a_named_speaker_is_named_in_the_title_and_the_context():
+    concept, quote = lessons("I'm vegan. Always list prices.", speaker="Rui", topic="cooking")
+    assert concept.title == "Rui: I'm vegan."
+    assert quote.context == "said by Rui while talking about cooking"
+
+
+def test_a_quote_names_the_file_that_was_being_worked_on():
+    [quote] = lessons("Always add type hints.", files=("src/app.py",))
+    assert quote.context == "while working on app.py"
+
+
+def test_of_a_long_message_only_the_ends_are_the_persons_own():
+    pasted = "\n\n".join(["I live in Rome. I work at Initech."] * 25_000)
+    assert kept(f"I'm vegan.\n\n{pasted}\n\nNever use emojis.") == [
+        "I'm vegan.",
+        "Never use emojis.",
+    ]
+
+
+@pytest.mark.parametrize("unit", [" ", "\n", '"', "“", "/*", "```a", "i am ", "a, ", ".", "<a>"])
+def test_a_megabyte_of_one_thing_teaches_nothing(unit):
+    assert kept(unit * (1_000_000 // len(unit))) == []
