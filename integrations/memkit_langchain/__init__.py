@@ -1,0 +1,29 @@
+"""memkit for LangChain: middleware for `create_agent`, a chain memory, a retriever and tools."""
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from memkit.errors import MissingExtra
+
+if not all(map(find_spec, ("langchain", "langchain_core", "langgraph"))):
+    raise MissingExtra.named("langchain", "memkit_langchain")
+
+from memkit_langchain.middleware import MemkitMiddleware
+from memkit_langchain.retriever import MemkitRetriever
+from memkit_langchain.tools import memory_tools
+
+__all__ = ["MemkitMemory", "MemkitMiddleware", "MemkitRetriever", "memory_tools"]
+
+if TYPE_CHECKING:
+    from memkit_langchain.chain_memory import MemkitMemory
+else:
+
+    def __getattr__(name: str) -> Any:
+        # Loaded on first use: its base class is in langchain-classic, which agents do not need.
+        if name != "MemkitMemory":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if find_spec("langchain_classic") is None:
+            raise MissingExtra.named("langchain", "MemkitMemory, built on langchain-classic,")
+        from memkit_langchain.chain_memory import MemkitMemory
+
+        return MemkitMemory

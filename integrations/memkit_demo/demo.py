@@ -1,0 +1,148 @@
+"""Record through one framework, reopen the store, and ask through the other."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+# First, so that a missing framework is reported with the extra to install.
+import memkit_langchain.testing
+import memkit_llamaindex.testing
+
+# isort: split
+from langchain.agents import create_agent
+from langchain.chat_models import init_chat_model
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, HumanMessage
+from llama_index.core.chat_engine import SimpleChatEngine
+from llama_index.core.llms import ChatMessage, TextBlock
+
+from memkit import InvalidInput, MemkitError, Memory, Policy
+from memkit.chat import together
+from memkit_demo import script
+from memkit_demo.script import Request
+
+T = TypeVar("T")
+
+_SYSTEM_PROMPT = "You are a helpful personal assistant. Answer briefly."
+_NO_ANSWER = "(A stand-in cannot answer. Name a model with --model provider:name.)"
+# The first run downloads the embedding model, which no chat would wait for but a demo should.
+_POLICY = Policy(block_timeout_seconds=300)
+
+
+@dataclass(slots=True)
+class _Clock:
+    now: datetime
+
+    def __call__(self) -> datetime:
+        return self.now
+
+
+def run(
+    model: str | BaseChatModel | None = None,
+    conversation: Path | str | None = None,
+    question: str | None = None,
+    echo: Callable[[str], object] = print,
+) -> None:
+    """Play `conversation` (by default a sample) into a temporary store, then ask `question`.
+
+    `model` is "provider:name", as LangChain's `init_chat_model` takes it. Without one, a stand-in
+    says the assistant's lines. The report goes to `echo`.
+    """
+    requests = script.load(conversation)
+    question = question or (
+        script.question_about(requests) if conversation else script.SAMPLE_QUESTION
+    )
+    real = _named(model) if isinstance(model, str) else model
+    if real is None:
+        echo("No model named, so a scripted stand-in plays the assistant. The rest is real.")
+    times = [request.at for request in requests if request.at]
+    clock = _Clock(min(times, default=datetime.now(UTC)))
+    with TemporaryDirectory(prefix="memkit-demo-") as folder:
+        open_store = partial(Memory, folder, policy=_POLICY, clock=clock)
+        echo("\n1. Recording through a LangChain agent, into a temporary store.")
+        with open_store() as memory:
+            _record(memory, requests, real, clock)
+            echo(f"   {_summary(memory.within(space='demo'))}")
+        clock.now = max(times, default=clock.now) + timedelta(days=1)
+        echo("\n2. A day later: reopening the store, and asking through a LlamaIndex chat engine.")
+        echo(f"   > {question}")
+        with open_store() as memory:
+            (system, asked), answer = _ask(memory.within(space="demo"), question, real)
+    for title, block in (
+        ("The session block, as the model received it after its system prompt", system.blocks[1:]),
+        ("The recall block, as the model received it before the question", asked.blocks[:-1]),
+    ):
+        text = together(*(part.text for part in block if isinstance(part, TextBlock)))
+        echo(f"\n{title}:\n\n{text or '(none)'}")
+    echo(f"\nThe answer:\n\n{answer}")
+
+
+def _named(model: str) -> BaseChatModel:
+    try:
+        return init_chat_model(model)
+    except Exception as error:  # Each provider has errors of its own, such as for a missing key.
+        raise InvalidInput(
+            f"Cannot use the model {model!r} (give provider:name): {error}"
+        ) from error
+
+
+def _record(
+    memory: Memory, requests: Sequence[Request], real: BaseChatModel | None, clock: _Clock
+) -> None:
+    stand_in = memkit_langchain.testing.ScriptedChatModel()
+    middleware = memkit_langchain.MemkitMiddleware(memory, tools=real is not None)
+    agent = create_agent(real or stand_in, system_prompt=_SYSTEM_PROMPT, middleware=[middleware])
+    histories: dict[str, list[object]] = {}
+    for request in requests:
+        if real and not request.asked:
+            continue
+        clock.now = request.at or clock.now
+        lines = together(*(message.text for message in request.answers))
+        speaker = request.answers[0].speaker if request.answers else None
+        stand_in.replies = [AIMessage(lines, name=speaker)]
+        asked = [HumanMessage(message.text, name=message.speaker) for message in request.asked]
+        messages = [*histories.get(request.session, ()), *(asked or [HumanMessage("")])]
+        config = {"configurable": {"user_id": "demo", "thread_id": request.session}}
+        result = _calling_the_model(partial(agent.invoke, {"messages": messages}, config))  # type: ignore[arg-type]
+        histories[request.session] = result["messages"]
+    memory.flush()
+
+
+def _ask(
+    memory: Memory, question: str, real: BaseChatModel | None
+) -> tuple[list[ChatMessage], str]:
+    """The messages that the model received, and its answer."""
+
+    def relay(messages: Sequence[ChatMessage]) -> str:
+        if real is None:
+            return _NO_ANSWER
+        sent = [(message.role.value, message.content or "") for message in messages]
+        return str(_calling_the_model(partial(real.invoke, sent)).text)
+
+    # A real model is reached through the stand-in, so one provider package serves both frameworks.
+    llm = memkit_llamaindex.testing.ScriptedLLM(default=relay)
+    chat_memory = memkit_llamaindex.MemkitMemory.from_defaults(memory, system_prompt=_SYSTEM_PROMPT)
+    answer = SimpleChatEngine.from_defaults(llm=llm, memory=chat_memory).chat(question)
+    return llm.received[-1], answer.response
+
+
+def _calling_the_model(call: Callable[[], T]) -> T:
+    try:
+        return call()
+    except MemkitError:
+        raise
+    except Exception as error:  # As in `_named`.
+        raise MemkitError(f"The model failed: {type(error).__name__}: {error}") from error
+
+
+def _summary(memory: Memory) -> str:
+    sessions = memory.sessions()
+    turns = sum(session.turns for session in sessions)
+    if not sessions:
+        return "Nothing could be recorded."
+    first, last = min(s.started_at for s in sessions), max(s.ended_at for s in sessions)
+    return f"{turns} turns in {len(sessions)} conversations, {first:%d %b %Y} to {last:%d %b %Y}."

@@ -1,0 +1,63 @@
+"""A memory as a LangChain retriever."""
+
+from functools import partial
+from typing import Any
+
+from langchain_core.callbacks import (
+    AsyncCallbackManagerForRetrieverRun,
+    CallbackManagerForRetrieverRun,
+)
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import RunnableConfig
+from pydantic import PositiveInt
+
+from memkit import Memory
+from memkit.chat import Settings, metadata_of, off_loop, text_of
+from memkit.entries import EntryType
+from memkit_langchain.runs import USER_ID_FROM, Run
+
+
+class MemkitRetriever(BaseRetriever):
+    """The `k` entries that bear most on a query, as documents. Retrieving moves no weight.
+
+    An unbound `memory` takes its space from the run's `user_id`. `types` keeps to some of
+    "turn", "quote", "concept" and "document". A failing memory gives a warning and no documents,
+    unless `strict`.
+    """
+
+    memory: Memory | None = None
+    k: PositiveInt = 4
+    types: list[EntryType] | None = None
+    strict: bool = False
+
+    # BaseRetriever does not hand the config down, and the user id is in it.
+    def invoke(
+        self, input: str, config: RunnableConfig | None = None, **kwargs: Any
+    ) -> list[Document]:
+        """Retrieve for `input`. `k=` overrides the retriever's own."""
+        return super().invoke(input, config, run=Run.current(config), **kwargs)
+
+    async def ainvoke(
+        self, input: str, config: RunnableConfig | None = None, **kwargs: Any
+    ) -> list[Document]:
+        """As `invoke`, off the event loop."""
+        return await super().ainvoke(input, config, run=Run.current(config), **kwargs)
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **kwargs: Any
+    ) -> list[Document]:
+        return self._search(query, kwargs.get("run") or Run.current(), kwargs.get("k"))
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **kwargs: Any
+    ) -> list[Document]:
+        run = kwargs.get("run") or Run.current()
+        return await off_loop(partial(self._search, query, run, kwargs.get("k")))
+
+    def _search(self, query: str, run: Run, k: int | None) -> list[Document]:
+        settings = Settings(self.memory, strict=self.strict, user_id_from=USER_ID_FROM)
+        hits = run.conversation(settings).search(query, self.k if k is None else k, self.types)
+        return [
+            Document(text_of(hit), id=str(hit.entry.id), metadata=metadata_of(hit)) for hit in hits
+        ]

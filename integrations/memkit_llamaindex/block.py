@@ -1,0 +1,130 @@
+"""A memory as one block of LlamaIndex's own `Memory`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+from llama_index.core.llms import ChatMessage
+from llama_index.core.memory import BaseMemoryBlock
+from llama_index.core.utils import get_tokenizer
+from pydantic import Field, PrivateAttr
+
+from memkit import Memory
+from memkit.chat import (
+    Conversation,
+    Message,
+    Question,
+    RecentlyUsed,
+    RecordMode,
+    Settings,
+    off_loop,
+    split,
+    together,
+    trimmed,
+)
+from memkit_llamaindex.extractor import ExtractorLike, use_extractor
+from memkit_llamaindex.messages import as_literal, spoken
+from memkit_llamaindex.reader import Reader
+
+
+@dataclass(frozen=True, slots=True)
+class _Open:
+    """The question that a session is answering, and how many messages came before it."""
+
+    place: tuple[int, str]
+    question: Question
+
+
+class MemkitBlock(BaseMemoryBlock[Any]):
+    """Both blocks in one place, for a `Memory` that you build yourself.
+
+    A block is not told of messages as they come, so it records what it sees when it is read: in a
+    chat engine, each answer a turn late. `MemkitMemory` has neither limit. The session is the
+    `Memory`'s `session_id`. `record`, `extractor`, `strict` and `loadable` are as for
+    `MemkitMemory`.
+    """
+
+    name: str = "memkit"
+    priority: int = Field(default=1, description="LlamaIndex never truncates a block of 0.")
+    memory: Memory | None = None
+    record: RecordMode = "all"
+    strict: bool = False
+    loadable: bool | None = None
+
+    _own_session: str = PrivateAttr(default_factory=lambda: f"chat-{uuid4().hex[:12]}")
+    _open: RecentlyUsed[_Open] = PrivateAttr(default_factory=RecentlyUsed)
+
+    def __init__(self, *, extractor: ExtractorLike | None = None, **fields: Any) -> None:
+        # Before pydantic sees them, which would turn a MemkitError into one of its own.
+        settings = Settings(fields.get("memory"), fields.get("record", "all"))
+        Conversation(settings)
+        super().__init__(**fields)
+        use_extractor(settings, extractor)
+
+    async def _aget(
+        self, messages: list[ChatMessage] | None = None, **block_kwargs: Any
+    ) -> str | list[ChatMessage]:
+        reader = Reader.calling(block_kwargs)
+        session = block_kwargs.get("session_id") or self._own_session
+        loadable = reader.has_load_memory if self.loadable is None else self.loadable
+        text = await off_loop(partial(self._read, session, messages or [], loadable))
+        return _as_message(text) if text and reader.writes_system else text
+
+    async def _aput(self, messages: list[ChatMessage]) -> None:
+        """Record messages that are put here directly. Those of a session that was read are in."""
+        session = messages[0].additional_kwargs.get("session_id") if messages else None
+        if self._open.get(session) is None:
+            await off_loop(partial(self._record, session or self._own_session, messages))
+
+    async def atruncate(self, content: Any, tokens_to_truncate: int) -> Any:
+        """`content` less its last entries, each dropped whole."""
+        is_message = bool(content) and isinstance(content, list)
+        text = (content[0].content if is_message else content) or ""
+        text = trimmed(text, _tokens(text) - tokens_to_truncate, _tokens)
+        if not text:
+            return None
+        return _as_message(text) if is_message else text
+
+    def _conversation(self, session: str) -> Conversation:
+        return Conversation(Settings(self.memory, self.record, self.strict), session)
+
+    def _read(self, session: str, messages: Sequence[ChatMessage], loadable: bool) -> str:
+        conversation = self._conversation(session)
+        said = spoken(messages)
+        if said and said[-1].role == "user":
+            question = self._question(conversation, said)
+        else:
+            conversation.catch_up(said)
+            question = Question("")
+        visible = [message.text for message in said]
+        blocks = conversation.blocks(question, visible=visible, loadable=loadable)
+        return together(blocks.session_block, blocks.recall_block)
+
+    def _question(self, conversation: Conversation, said: Sequence[Message]) -> Question:
+        earlier, asked = split(said)
+        # An agent that is in a tool loop passes the question a second time, as its `input`.
+        place = (len(earlier), asked[-1].text)
+        current = self._open.get(conversation.session)
+        if current is None or current.place != place:
+            conversation.catch_up(earlier)
+            current = _Open(place, conversation.hear(asked, earlier=earlier))
+        return self._open.put(conversation.session, current).question
+
+    def _record(self, session: str, messages: Sequence[ChatMessage]) -> None:
+        conversation = self._conversation(session)
+        said, question = spoken(messages), None
+        for index, message in enumerate(said):
+            if message.role == "user":
+                question = conversation.hear([message], earlier=said[max(index - 2, 0) : index])
+            else:
+                conversation.answer(question, message)
+
+
+def _as_message(text: str) -> list[ChatMessage]:
+    return [as_literal(ChatMessage(role="user", content=text))]
+
+
+def _tokens(text: str) -> int:
+    return len(get_tokenizer()(text))

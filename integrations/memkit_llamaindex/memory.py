@@ -1,0 +1,227 @@
+"""Long-term memory for LlamaIndex's chat engines and agents."""
+
+from functools import partial
+from typing import Any, Self
+
+from llama_index.core.llms import ChatMessage
+from llama_index.core.memory import InsertMethod
+from llama_index.core.memory import Memory as ShortTermMemory
+from llama_index.core.storage.chat_store.base_db import MessageStatus
+from llama_index.core.storage.chat_store.sql import SQLAlchemyChatStore
+from pydantic import NonNegativeInt, PrivateAttr
+
+from memkit import Context, Memory
+from memkit.chat import (
+    Conversation,
+    Message,
+    Question,
+    RecordMode,
+    Settings,
+    off_loop,
+    together,
+    trimmed,
+)
+from memkit_llamaindex.extractor import ExtractorLike, use_extractor
+from memkit_llamaindex.messages import (
+    as_literal,
+    as_llamaindex,
+    spoken,
+    with_question,
+    with_system,
+)
+from memkit_llamaindex.progress import Progress
+from memkit_llamaindex.reader import Reader
+
+
+class MemkitMemory(ShortTermMemory):
+    """LlamaIndex's `Memory`, recording each message at once and showing the model both blocks.
+
+    Build it with `from_defaults`.
+    """
+
+    memory: Memory | None = None
+    system_prompt: str | None = None
+    record: RecordMode = "all"
+    strict: bool = False
+    window: NonNegativeInt = 20
+    loadable: bool | None = None
+
+    _progress: Progress = PrivateAttr(default_factory=Progress)
+
+    def __init__(self, **fields: Any) -> None:
+        # Before pydantic sees them, which would turn a MemkitError into one of its own.
+        Conversation(Settings(fields.get("memory"), fields.get("record", "all")))
+        super().__init__(**{"token_limit": type(self).model_fields["token_limit"].default} | fields)
+
+    @classmethod
+    def class_name(cls) -> str:
+        """The name that LlamaIndex serialises it under."""
+        return "MemkitMemory"
+
+    @classmethod
+    def from_defaults(  # type: ignore[override]
+        cls,
+        memory: Memory | None = None,
+        session_id: str | None = None,
+        *,
+        system_prompt: str | None = None,
+        record: RecordMode = "all",
+        extractor: ExtractorLike | None = None,
+        strict: bool = False,
+        window: int = 20,
+        loadable: bool | None = None,
+        **short_term: Any,
+    ) -> Self:
+        """A memory for the conversation `session_id` in the space that `memory` is bound to.
+
+        A new object starts with the session's last `window` turns. Give the `system_prompt` here
+        and the session block is added to it. `record` is "all", "user" or "none". `extractor` is
+        an LLM to learn with. With `strict`, a failing memory raises where it would log a warning.
+        `loadable` says whether the model has `load_memory`; by default the agent's tools do. The
+        other arguments are those of LlamaIndex's `Memory.from_defaults`.
+        """
+        base = ShortTermMemory.from_defaults(session_id=session_id, **short_term)
+        made = cls(
+            **dict(base),
+            memory=memory,
+            system_prompt=system_prompt,
+            record=record,
+            strict=strict,
+            window=window,
+            loadable=loadable,
+        )
+        use_extractor(Settings(memory), extractor)
+        return made
+
+    async def aget(
+        self, input: str | ChatMessage | None = None, **block_kwargs: Any
+    ) -> list[ChatMessage]:
+        """The messages to send: the short-term history, with the blocks in place."""
+        reader = Reader.calling(block_kwargs)
+        await self._load()
+        messages = await super().aget(input, **block_kwargs)
+        if reader.is_agent and self._progress.resent:
+            await self._hear_resent()
+        text = (input.content or "") if isinstance(input, ChatMessage) else input
+        question = self._progress.read(text, reader)
+        blocks = await off_loop(partial(self._blocks, question, messages, reader))
+        prompt, session, recall = (
+            self.system_prompt or "",
+            blocks.session_block,
+            blocks.recall_block,
+        )
+        if text is not None and self._progress.read_first:
+            # A context engine writes the system message, and adds the question after ours.
+            ahead = together(prompt, session, recall)
+            messages += [ChatMessage(role="user", content=ahead)] if ahead else []
+            return [as_literal(message) for message in messages]
+        if reader.writes_system:
+            return with_question(messages, together(prompt, session, recall))
+        if self.insert_method == InsertMethod.USER:
+            session, recall = "", together(session, recall)
+        return with_system(with_question(messages, recall), prompt, session)
+
+    async def aput(self, message: ChatMessage) -> None:
+        """Add `message` to the history, and record it if a person said it or it is an answer."""
+        await self.aput_messages([message])
+
+    async def aput_messages(self, messages: list[ChatMessage]) -> None:
+        """As `aput`, for several."""
+        await self._load()
+        history, said = await self._history(), spoken(messages)
+        await off_loop(partial(self._record, history, said))
+        # The history still ends with the question whose first attempt failed.
+        retried = len(messages) == 1 and said and said[0].role == "user" and _ends(history, said[0])
+        if not retried:
+            await super().aput_messages(messages)
+
+    async def aset(self, messages: list[ChatMessage]) -> None:
+        """Replace the short-term history. Nothing is recorded or forgotten."""
+        await super().aset(messages)
+        self._progress.start_over(resent=True)
+
+    async def areset(self, status: MessageStatus | None = None) -> None:
+        """Empty the short-term history. Long-term memory stays: `Memory.forget_session` deletes."""
+        await super().areset(status)
+        self._progress.start_over(resent=False)
+
+    async def aget_all(self, status: MessageStatus | None = None) -> list[ChatMessage]:
+        """The short-term history, with no block in it."""
+        await self._load()
+        return await super().aget_all(status)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The base class would drop the chat store, which holds a connection, from the live object.
+        fields = dict(self)
+        del fields["tokenizer_fn"]
+        store = fields["sql_store"]
+        fields["sql_store"] = store.model_dump() if type(store) is SQLAlchemyChatStore else store
+        return _unpickled, (type(self), fields, self._progress)
+
+    def _conversation(self) -> Conversation:
+        return Conversation(Settings(self.memory, self.record, self.strict), self.session_id)
+
+    async def _history(self) -> list[Message]:
+        return spoken(await self.sql_store.get_messages(self.session_id, MessageStatus.ACTIVE))
+
+    async def _load(self) -> None:
+        """Fill an empty short-term store with as many of the session's last turns as fit."""
+        if self._progress.loaded:
+            return
+        if not await self.sql_store.get_messages(self.session_id, status=None, limit=1):
+            recent = await off_loop(self._recent)
+            if recent:
+                await self.sql_store.set_messages(self.session_id, recent, MessageStatus.ACTIVE)
+        self._progress.loaded = True
+
+    def _recent(self) -> list[ChatMessage]:
+        recent = [as_llamaindex(message) for message in self._conversation().recent(self.window)]
+        sizes = [self._estimate_token_count(message) for message in recent]
+        budget = self.token_limit * self.chat_history_token_ratio
+        while recent and (sum(sizes) > budget or recent[0].role != "user"):
+            del recent[0], sizes[0]
+        return recent
+
+    async def _hear_resent(self) -> None:
+        """An agent may be run on a history alone, whose last message is then the question."""
+        history = await self._history()
+        if history and history[-1].role == "user":
+            await off_loop(partial(self._record, history[:-1], history[-1:]))
+
+    def _record(self, history: list[Message], said: list[Message]) -> None:
+        conversation, progress = self._conversation(), self._progress
+        answered = bool(history) and history[-1].role == "assistant"
+        for message in said:
+            if message.role == "user":
+                earlier = history if progress.resent else ()
+                progress.put(conversation.hear([message], earlier=earlier, answered=answered))
+            elif not message.is_empty:
+                conversation.answer(progress.question, message)
+                progress.put(None)
+            answered = message.role == "assistant"
+
+    def _blocks(self, question: Question, messages: list[ChatMessage], reader: Reader) -> Context:
+        """The blocks, cut by whole entries to what the token limit leaves beside `messages`."""
+        blocks = self._conversation().blocks(
+            question,
+            visible=[question.text, *(message.text for message in spoken(messages))],
+            loadable=reader.has_load_memory if self.loadable is None else self.loadable,
+        )
+        count = self._estimate_token_count
+        room = self.token_limit - count(messages) - count(self.system_prompt or "")
+        session = trimmed(blocks.session_block, room, count)
+        return Context(session, trimmed(blocks.recall_block, room - count(session), count))
+
+
+def _ends(history: list[Message], message: Message) -> bool:
+    return bool(history) and history[-1].fingerprint == message.fingerprint
+
+
+def _unpickled(
+    kind: type[MemkitMemory], fields: dict[str, Any], progress: Progress
+) -> MemkitMemory:
+    if isinstance(store := fields["sql_store"], dict):
+        fields["sql_store"] = SQLAlchemyChatStore(**store)
+    memory = kind(**fields)
+    memory._progress = progress
+    return memory

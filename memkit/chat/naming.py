@@ -1,0 +1,70 @@
+"""Naming the session of a conversation that has no id: a service resends its history instead.
+
+The name comes from the opening message. Many conversations open with "hi", so they are numbered,
+and the ledger tells which one a request continues. A wrong guess files a turn under a sibling
+session; it never loses or repeats one.
+"""
+
+from collections.abc import Callable, Sequence
+
+from memkit.chat.messages import Message, digest, split
+from memkit.entries import Turn
+from memkit.memory import Memory
+
+# How many of the conversations with one opening may be going on at the same time.
+_INTERLEAVED = 16
+# More entries than one exchange can teach.
+_LESSONS = 32
+
+
+def name_session(memory: Memory, messages: Sequence[Message]) -> str:
+    """The session that `messages`, a conversation from its start, belongs to."""
+    opening = next((message.fingerprint for message in messages if message.role == "user"), "")
+    stem = f"chat-{digest(memory.scope or '', opening)[:12]}"
+
+    def name(number: int) -> str:
+        return stem if number == 1 else f"{stem}-{number}"
+
+    newest = _last_number(lambda number: bool(memory.recent(name(number), 1)))
+    if not newest:
+        return stem
+    earlier, asked = split(messages)
+    if not any(message.role == "user" for message in earlier):
+        again = _is_sent_again(memory, memory.recent(name(newest), len(asked) + 2), asked)
+        return name(newest if again else newest + 1)
+    said = {message.fingerprint for message in messages}
+    for number in range(newest, max(newest - _INTERLEAVED, 0), -1):
+        turns = memory.recent(name(number), 3)
+        # A trailing answer may be one that the client never got, or is asking to have redone.
+        if len(turns) > 2 and turns[-1].role == "assistant" and _among(turns[-2:-1], asked):
+            turns = turns[:-1]
+        if turns and all(Message.of(turn).fingerprint in said for turn in turns):
+            return name(number)
+    return name(newest)
+
+
+def _last_number(is_taken: Callable[[int], bool]) -> int:
+    """The last of the taken numbers 1, 2, …, or 0, in logarithmically many looks."""
+    taken, free = 0, 1
+    while is_taken(free):
+        taken, free = free, free * 2
+    while free - taken > 1:
+        middle = (taken + free) // 2
+        taken, free = (middle, free) if is_taken(middle) else (taken, middle)
+    return taken
+
+
+def _is_sent_again(memory: Memory, turns: Sequence[Turn], asked: Sequence[Message]) -> bool:
+    """Whether an opening repeats the session's only request, with nothing else done since."""
+    if not turns or not _among([turn for turn in turns if turn.role == "user"], asked):
+        return False
+    own = {turn.id for turn in turns}
+    return all(
+        entry.type in ("concept", "quote") and own & {turn.id for turn in memory.sources(entry.id)}
+        for entry in memory.entries(after=max(own), limit=_LESSONS)
+    )
+
+
+def _among(turns: Sequence[Turn], messages: Sequence[Message]) -> bool:
+    fingerprints = {message.fingerprint for message in messages}
+    return all(Message.of(turn).fingerprint in fingerprints for turn in turns)

@@ -1,0 +1,68 @@
+"""What an application tells an integration, and whose memory that makes it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+from uuid import UUID
+
+from memkit.defaults import default
+from memkit.errors import InvalidInput, MissingSpace
+from memkit.learning.lessons import Extractor
+from memkit.learning.llm import LLMExtractor
+from memkit.memory import Memory
+
+RecordMode: TypeAlias = Literal["all", "user", "none"]
+
+_BIND_IT = 'give it memory.within(space="…"), or Memory(space="me") for a single user.'
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """An integration's memory (None: the process-wide default) and how it is to be used.
+
+    `user_id_from` says where this integration looks for a run's user id, if it has runs.
+    """
+
+    memory: Memory | None = None
+    record: RecordMode = "all"
+    strict: bool = False
+    user_id_from: str | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.memory, Memory | None):
+            raise InvalidInput(f"memory must be a memkit.Memory, not {type(self.memory)}.")
+        if self.record not in get_args(RecordMode):
+            raise InvalidInput(f"record is 'all', 'user' or 'none', not {self.record!r}.")
+
+    @property
+    def read_only(self) -> bool:
+        """Whether the memory is known to be read-only. The default is not opened to find out."""
+        return self.memory is not None and self.memory.read_only
+
+    def view(self, user_id: object = None, scope: str | None = None) -> Memory:
+        """A bound memory as it is; otherwise the space of `user_id`. There is no shared space."""
+        memory = default() if self.memory is None else self.memory
+        if memory.space is not None:
+            return memory
+        if not isinstance(user_id, str | int | UUID) or isinstance(user_id, bool) or user_id == "":
+            raise self._missing(user_id)
+        return memory.within(space=user_id, scope=scope or memory.scope)
+
+    def _missing(self, user_id: object) -> MissingSpace:
+        cause = "memkit does not know whose memory to use"
+        if user_id not in (None, ""):
+            cause += f" (a user_id is a string, an int or a UUID, not {type(user_id).__name__})"
+        if self.user_id_from is None:
+            return MissingSpace(f"{cause}: {_BIND_IT}")
+        return MissingSpace(f"{cause}: pass a user_id {self.user_id_from}. Or {_BIND_IT}")
+
+
+def learn_with(settings: Settings, extractor: Extractor | Callable[[str], str]) -> None:
+    """Have the whole store learn with `extractor`, or with the model behind a `str -> str`."""
+    if not (hasattr(extractor, "extract") or callable(extractor)):
+        raise InvalidInput(
+            f"extractor must be a chat model or a memkit.Extractor, not {type(extractor)}."
+        )
+    memory = default() if settings.memory is None else settings.memory
+    if not memory.read_only:
+        memory.learn_with(extractor if hasattr(extractor, "extract") else LLMExtractor(extractor))
