@@ -25,6 +25,20 @@ class EmbedderUnavailable(MemkitError):
     """The embedder cannot make vectors now. Recall goes on by keywords until it can."""
 
 
+class WrongEmbedder(MemkitError):
+    """The store's vectors were made by another embedder, whose name is `stored`."""
+
+    def __init__(self, stored: str, given: str) -> None:
+        super().__init__(stored, given)
+        self.stored, self.given = stored, given
+
+    def __str__(self) -> str:
+        return (
+            f"This store was made with the embedder {self.stored!r}, not {self.given!r}. "
+            "Open it with that one. To change it, then call memory.reindex(new_embedder)."
+        )
+
+
 class MissingExtra(MemkitError, ImportError):
     """An optional dependency is not installed."""
 

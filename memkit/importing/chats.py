@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from itertools import pairwise
 
+from memkit import checks
+from memkit import images as pictures
 from memkit.entries import Image, Role
 from memkit.errors import InvalidInput
 from memkit.importing import content, dates, jsontext, messages, tables
 from memkit.importing.options import Options, Side
 from memkit.importing.records import Place, Record, label, shown
+from memkit.importing.report import Imported
 
 _SIDES: dict[Side, tuple[str, ...]] = {
     "user": ("user", "human", "me", "person", "customer", "client", "visitor", "prompter"),
@@ -24,7 +27,6 @@ _ROLES = {name: side for side, names in _SIDES.items() for name in names}
 class Message:
     """Something that a person or an assistant said."""
 
-    place: Place
     role: Role
     text: str
     speaker: str | None
@@ -49,6 +51,13 @@ class Chats:
     skipped: int
     mended: int
     zone: tzinfo
+
+    def report(self, added: int) -> Imported:
+        """The outcome of an import that found `added` of these messages to be new."""
+        known = sum(len(each.messages) for each in self.conversations) - added
+        return Imported(
+            self.format, added, known, self.skipped, self.mended, len(self.conversations)
+        )
 
 
 def read(text: str, options: Options) -> Chats:
@@ -77,16 +86,16 @@ def _understand(format_: str, records: list[Record], options: Options) -> Chats:
     times = dates.read([record for record, *_ in spoken], options.date_order, options.zone)
     grouped: dict[str | int, list[Message]] = defaultdict(list)
     for (record, role, text, images), at in zip(spoken, times, strict=True):
-        grouped[_name(record.session) or record.group].append(
-            Message(
-                place=record.place,
-                role=role,
-                text=content.storable(text),
-                speaker=_speaker(record),
-                at=at,
-                images=images,
-            )
+        session = _name(record.session)
+        message = Message(
+            role=role,
+            text=content.storable(text),
+            speaker=_speaker(record),
+            at=at,
+            images=images,
         )
+        _require_within_limits(message, session, record.place)
+        grouped[session or record.group].append(message)
     conversations = (
         Conversation(name if isinstance(name, str) else options.session, _oldest_first(said))
         for name, said in grouped.items()
@@ -116,6 +125,17 @@ def _require_roles(records: list[Record], roles: Mapping[str, Side]) -> None:
                     f"{shown(record.content)} has no role, though other messages do. "
                     "Set it to user or assistant."
                 )
+
+
+def _require_within_limits(message: Message, session: str | None, place: Place) -> None:
+    try:
+        checks.text(message.text, "this message", may_be_empty=True)
+        checks.optional_name(message.speaker, "the speaker")
+        checks.optional_name(session, "the session's name")
+        if message.images:
+            pictures.checked(message.images)
+    except InvalidInput as error:
+        raise place.error(str(error)) from None
 
 
 def _speaker(record: Record) -> str | None:

@@ -1,17 +1,17 @@
 """What was said in a message, without the reasoning, tool calls and attachments around it."""
 
 import base64
-import binascii
 import re
 from collections.abc import Iterator
 
+from memkit import images
 from memkit.entries import Image
 from memkit.importing.jsontext import Object
 from memkit.importing.records import Place, first, label, name_in, shown
 
 _TEXT_BLOCKS = frozenset({"", "text", "inputtext", "outputtext", "audiotranscription", "refusal"})
 _IMAGE_BLOCKS = frozenset({"image", "imageurl", "inputimage"})
-_DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,")
+_URLS = ("url", "imageurl")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # ChatGPT marks a citation with private-use characters around an id that leads nowhere.
 _CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201")
@@ -59,25 +59,18 @@ def _block(fields: dict[str, object], place: Place) -> Iterator[str | Image]:
         yield said(text, place)[0]
 
 
-def _image(fields: dict[str, object]) -> Iterator[Image]:
-    # A path is left out on purpose: a file from elsewhere must not make us read local ones.
+def _image(fields: dict[str, object]) -> tuple[Image, ...]:
     for name in ("imageurl", "source"):
         if isinstance(inner := fields.get(name), Object):
             fields = inner.fields
-    source = first(fields, ("url", "imageurl", "base64", "data", "image"))
-    if not isinstance(source, str):
-        return
-    if source.startswith(("http://", "https://")):
-        yield Image(storable(source))
-        return
+    source = first(fields, (*_URLS, "base64", "data", "image"))
     media_type = name_in(fields, ("mimetype", "mediatype", "imagemimetype"))
-    if prefix := _DATA_URL.match(source):
-        media_type, source = prefix[1], source[prefix.end() :]
-    elif first(fields, ("url", "imageurl")):
-        return
+    if not isinstance(source, str):
+        return ()
+    # Never a path: a file from elsewhere must not make us read local ones.
+    is_url = source.startswith(("http://", "https://", "data:"))
     try:
-        data = base64.b64decode(source, validate=True)
-    except (binascii.Error, ValueError):
-        return
-    if data:
-        yield Image(data, media_type=media_type)
+        given = source if is_url else base64.b64decode(source, validate=True)
+        return images.checked(Image(given, media_type=None if first(fields, _URLS) else media_type))
+    except ValueError:
+        return ()  # A picture that cannot be kept is no reason to lose the words beside it.

@@ -8,6 +8,7 @@ from typing import Any
 from memkit.importing import archives, chats, decoding, identity
 from memkit.importing.chats import Chats
 from memkit.importing.options import Options
+from memkit.importing.report import Imported
 
 _EXPORT_HEADER = re.compile(r'\s*+(?:\[\s*+)?\{[^{}]{0,4000}?"format"\s*+:\s*+"memkit"')
 
@@ -17,6 +18,10 @@ class Export:
     """A file that memkit exported. It holds more than chats, so `restore` reads it."""
 
     text: str = field(repr=False)
+
+    def report(self, added: int) -> Imported:
+        """The outcome of restoring it."""
+        return Imported("memkit export", added)
 
 
 def read(file: decoding.File, options: Options | None = None) -> Chats | Export:

@@ -114,7 +114,7 @@ def _is_furniture(cells: list[str], header: _Header) -> bool:
         return not any(cells)
     return (
         all(_RULE.fullmatch(cell) for cell in cells)
-        or (len(cells) == 1 and cells[0].startswith("#"))
+        or (len(cells) == 1 and cells[0].startswith(("#", "```")))
         or (label(cells[0]) == header.labels[0] and tuple(map(label, cells)) == header.labels)
     )
 

@@ -185,6 +185,7 @@ def test_an_unknown_role_is_refused_until_it_is_explained(turns):
         ('{"role": "", "content": "x"}', "Line 2: .*no role"),
         ('{"content": "x"}', "Line 2: .*no role"),
         ('{"role": "user", "content": true}', "Line 2: the content is True"),
+        (json.dumps({"role": "user", "content": "a" * 2**21}), "Line 2: .*limit of 1 MB"),
         ("42", "Line 2: 42 is not a message"),
         ("[" * 100_000, "Line 2: .*nested too deeply"),
     ],

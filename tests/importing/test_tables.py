@@ -33,6 +33,7 @@ SAVED = {
     ),
     "title": "Chats, May 2024\n\n" + CLEAN,
     "title that looks like a header": "Text,,,\n,,,\n" + CLEAN,
+    "copied from a chat": f"```csv\n{CLEAN}```",
     "bracketed title": "[Export]\n" + CLEAN,
     "blank and ruled rows": CLEAN.replace("\n7", "\n\n,,,\n---,---,---,---\n# note\n7") + "\n \n",
     "header repeated": CLEAN.replace("\n7,a", "\nsession,role,timestamp,text\n7,a"),

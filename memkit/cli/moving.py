@@ -1,0 +1,140 @@
+"""Commands that move memory in, out, and to another embedder."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from memkit.cli import terminal
+from memkit.cli.plain import fields_of
+from memkit.cli.target import AsJSON, Target
+from memkit.cli.terminal import counted
+from memkit.errors import InvalidInput, NotFound
+
+if TYPE_CHECKING:
+    from memkit.importing import Imported
+
+
+class DateOrder(StrEnum):
+    """The orders of day, month and year, in the form that Typer offers as choices."""
+
+    DMY = "dmy"
+    MDY = "mdy"
+    YMD = "ymd"
+
+
+def import_(
+    target: Target,
+    file: Annotated[str, typer.Argument(help="JSON, JSON Lines, CSV or a zip; - reads stdin.")],
+    session: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For messages that name no session.")
+    ] = None,
+    date_order: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2024.")] = None,
+    time_zone: Annotated[
+        str, typer.Option(metavar="ZONE", help="For times that name none, as Europe/Oslo.")
+    ] = "UTC",
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="If not Unicode or Windows-1252.")
+    ] = None,
+    text_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column or key that holds the text.")
+    ] = None,
+    roles: Annotated[
+        list[str] | None,
+        typer.Option("--role", metavar="NAME=ROLE", help="user, assistant or skip. Repeatable."),
+    ] = None,
+    no_learn: Annotated[
+        bool, typer.Option("--no-learn", help="Make no concepts or quotes from the chats.")
+    ] = False,
+    as_json: AsJSON = False,
+) -> None:
+    """Load existing chats, or an export. Importing twice adds nothing."""
+    sides = dict(map(_role, roles or ()))
+    if file != "-" and not Path(file).exists():
+        raise InvalidInput(f"There is no file {file!r}. Check the path.")
+    with target.open(create=True, learning=not no_learn) as opened:
+        memory = opened.memory
+        before = len(memory.entries(["concept", "quote"], limit=None))
+        with terminal.progress("Importing") as progress:
+            report = memory.import_chats(
+                sys.stdin.buffer if file == "-" else file,
+                session=session,
+                date_order=date_order and date_order.value,
+                time_zone=time_zone,
+                encoding=encoding,
+                text_column=text_column,
+                roles=sides,
+                progress=progress,
+            )
+        with terminal.progress("Indexing" if no_learn else "Learning and indexing"):
+            memory.flush()
+        after = len(memory.entries(["concept", "quote"], limit=None))
+    learned = max(after - before, 0) if report.conversations else 0
+    if as_json:
+        terminal.write_json({**fields_of(report), "learned": learned})
+    else:
+        terminal.write("\n".join(_summary(report, learned, f"the space {memory.space!r}")))
+
+
+def export(
+    target: Target,
+    file: Annotated[str, typer.Argument(help="Where to write; - is standard output.")] = "-",
+    as_json: AsJSON = False,
+) -> None:
+    """Write a whole space as JSON Lines, for 'memkit import'."""
+    if target.scope is not None:
+        raise typer.BadParameter("export writes every scope of the space, so leave out --scope.")
+    with target.open(read_only=True) as opened:
+        # An empty backup of a mistyped space must not take the place of a good one.
+        if reason := opened.why_empty():
+            raise NotFound(reason)
+        count = opened.memory.export(terminal.JSONLines() if file == "-" else file)
+    if file != "-" and as_json:
+        terminal.write_json({"file": file, "entries": count})
+    elif file != "-":
+        terminal.write(f"Exported {counted(count, 'entry', 'entries')} to {file}.")
+
+
+def reindex(
+    target: Target,
+    model: Annotated[
+        str, typer.Argument(help="'default', a sentence-transformers name or folder, a GGUF file.")
+    ],
+    as_json: AsJSON = False,
+) -> None:
+    """Move the whole store to another embedder. Resumable."""
+    from memkit.embedding import as_embedder
+
+    with target.open() as opened, terminal.progress("Embedding") as progress:
+        embedder = as_embedder(model)
+        opened.store.reindex(embedder, progress)
+    if as_json:
+        terminal.write_json({"embedder": embedder.name})
+    else:
+        terminal.write(f"The store now uses {embedder.name}.")
+        terminal.note(f"Applications must open it with Memory(..., embedder={model!r}).")
+
+
+def _role(given: str) -> tuple[str, Any]:
+    name, _, side = given.rpartition("=")
+    if not name or side not in ("user", "assistant", "skip"):
+        raise typer.BadParameter(f"--role {given!r} must end in =user, =assistant or =skip.")
+    return name, side
+
+
+def _summary(report: "Imported", learned: int, where: str) -> list[str]:
+    if report.format == "memkit export":
+        return [f"Restored {counted(report.added, 'new entry', 'new entries')} to {where}."]
+    source = f"{counted(report.conversations, 'conversation')}, {report.format}"
+    details = {
+        "imported before": report.known,
+        "skipped (system, tool or empty)": report.skipped,
+        "had a character that cannot be stored, and lost it": report.mended,
+        "kept as lasting facts or instructions": learned,
+    }
+    return [
+        f"Added {counted(report.added, 'message')} to {where} ({source}).",
+        *(f"  {count:,} {what}" for what, count in details.items() if count),
+    ]

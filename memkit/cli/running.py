@@ -1,0 +1,56 @@
+"""Commands that run an integration."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memkit.cli import terminal
+from memkit.cli.target import Target
+
+
+def demo(
+    target: Target,
+    model: Annotated[
+        str | None, typer.Option(metavar="PROVIDER:NAME", help="Default: a stand-in; needs no key.")
+    ] = None,
+    conversation: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Chats to use in place of the sample.")
+    ] = None,
+    question: Annotated[str | None, typer.Option(help="What to ask afterwards.")] = None,
+) -> None:
+    """Tell a LangChain agent, then ask a LlamaIndex chat engine.
+
+    It uses a temporary store, unless you give --path.
+    """
+    import memkit_demo
+
+    memkit_demo.run(
+        model,
+        conversation,
+        question,
+        echo=terminal.write,
+        path=None if target.path is None else Path(target.path),
+        space=target.space,
+        scope=target.scope,
+    )
+
+
+def mcp(
+    target: Target,
+    groups: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Of core, documents, work, forget. Default: not forget."),
+    ] = None,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Offer no tool that writes.")
+    ] = False,
+) -> None:
+    """Serve the memory tools to an MCP client, on standard input and output."""
+    import memkit_mcp
+    from memkit import tools
+
+    chosen = [name.strip() for listed in groups or () for name in listed.split(",")]
+    tools.select(chosen or memkit_mcp.DEFAULT_GROUPS)  # A mistyped group creates no store.
+    with target.open(read_only=read_only, create=not read_only) as opened:
+        memkit_mcp.serve(opened.memory, chosen or memkit_mcp.DEFAULT_GROUPS)
