@@ -9,6 +9,25 @@ from memkit.errors import InvalidInput
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Signals:
+    """How much each signal counts towards relevance. docs/recall.md says what each one is."""
+
+    meaning: float = 0.3
+    keywords: float = 0.3
+    words: float = 1.0
+    exact: float = 3.0
+    asked: float = 0.4
+    speaker: float = 1.8
+    said_on: float = 3.5
+    speaks_of: float = 0.5
+    answer: float = 1.0
+    statement: float = 0.4
+    preference: float = 1.5
+    own_words: float = 1.0
+    voice: float = 1.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Policy:
     """How a memory weighs, ranks, shows and learns. Change a field with `Policy(field=…)`."""
 
@@ -35,6 +54,8 @@ class Policy:
     topic_boost: float = 1.15
     topic_voters: int = 10
     topic_quorum: int = 2
+    brief: Signals = Signals()
+    lengthy: Signals = Signals()
 
     # Blocks
     bodies: int = 3

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from memkit.entries import GLOBAL, Concept, Kind, Quote
 
@@ -62,6 +62,7 @@ class QuoteLesson:
 Lesson: TypeAlias = ConceptLesson | QuoteLesson
 
 
+@runtime_checkable
 class Extractor(Protocol):
     """Turns a finished exchange into lessons. Runs in the background; raising means "retry"."""
 

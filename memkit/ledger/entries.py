@@ -23,6 +23,7 @@ from memkit.ledger.schema import entries, images
 from memkit.ledger.spaces import SPACE, Tx, batches, readable
 from memkit.policy import Policy
 
+PINNED_STANDING = 1e12
 CURRENT = entries.c.replaced_at.is_(None)
 ALL = select(entries).where(entries.c.space_id == SPACE)
 _BY_IDS = ALL.where(entries.c.id.in_(bindparam("ids", expanding=True)))
@@ -117,11 +118,11 @@ def new_turn(**fields: Any) -> Turn:
     )
 
 
-def insert(tx: Tx, new: Iterable[tuple[Entry, bytes | None]], policy: Policy) -> None:
+def insert(tx: Tx, new: Iterable[tuple[Entry, bytes | None]]) -> None:
     """Store entries, each with its fingerprint."""
     rows, pictures = [], []
     for entry, fingerprint in new:
-        rows.append({**_BLANK, **_columns(entry, policy), "fingerprint": fingerprint})
+        rows.append({**_BLANK, **_columns(entry), "fingerprint": fingerprint})
         if isinstance(entry, Turn):
             pictures += [_image_row(entry.id, *numbered) for numbered in enumerate(entry.images)]
     tx.insert(entries, rows)
@@ -131,37 +132,34 @@ def insert(tx: Tx, new: Iterable[tuple[Entry, bytes | None]], policy: Policy) ->
 _UPDATE = entries.update().where(entries.c.space_id == SPACE, entries.c.id == bindparam("which"))
 
 
-def save(tx: Tx, entry: Entry, policy: Policy, **columns: Any) -> None:
+def save(tx: Tx, entry: Entry, **columns: Any) -> None:
     """Overwrite an entry's row with its new state, and with any `columns` beyond its fields."""
-    tx.run(_UPDATE, which=entry.id, **_columns(entry, policy), **columns)
+    tx.run(_UPDATE, which=entry.id, **_columns(entry), **columns)
 
 
 def counts(tx: Tx) -> dict[str, int]:
     """How many current entries the space has, by type."""
     query = select(entries.c.type, func.count()).where(entries.c.space_id == SPACE, CURRENT)
-    return {kind: count for kind, count in tx.run(query.group_by(entries.c.type))}
+    return dict(tx.run(query.group_by(entries.c.type)).tuples().all())
 
 
-def _columns(entry: Entry, policy: Policy) -> dict[str, Any]:
+def _columns(entry: Entry) -> dict[str, Any]:
     names = ("id", "type", "scope", "created_at", "text", *_OWN_FIELDS[entry.type])
     columns = {name: getattr(entry, name) for name in names}
     if isinstance(entry, Turn):
         columns["image_count"] = len(entry.images)
     elif isinstance(entry, Concept):
-        columns["standing"] = standing_of(entry, policy)
+        columns["standing"] = _standing(entry)
     return columns
 
 
-PINNED_STANDING = 1e9
-
-
-def standing_of(concept: Concept, policy: Policy) -> float | None:
+def _standing(concept: Concept) -> float | None:
     """Where a concept stands in `top`: the pinned above all others, the retired nowhere."""
     if concept.replaced_at is not None:
         return None
     if concept.pinned:
         return PINNED_STANDING + concept.weight
-    return weights.standing(concept.weight, concept.last_touched, policy.half_life_days)
+    return weights.standing(concept.weight, concept.last_touched)
 
 
 def _image_row(entry_id: int, position: int, image: Image) -> dict[str, Any]:

@@ -10,8 +10,10 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from memkit import forking
 from memkit.errors import MemkitError, StorageError
-from memkit.ledger import migrations, spaces
+from memkit.ledger import migrations, schema, spaces
 from memkit.ledger.spaces import Tx
+
+_WORDLESS = (schema.store, schema.removals, schema.vectors, schema.progress, schema.sources)
 
 
 class Database(Protocol):
@@ -34,6 +36,9 @@ class Database(Protocol):
     def drop_log(self) -> None:
         """Empty the write-ahead log, which holds pages as they were before."""
 
+    def damage(self, connection: Connection) -> str | None:
+        """The first fault found in the database's own structure, if any."""
+
     def explain(self, error: BaseException) -> str:
         """The cause of a driver's error and its likely fix, with no secret in it."""
 
@@ -51,13 +56,24 @@ class Ledger:
         with self.connect() as connection:
             return migrations.format_of(connection) is not None
 
+    def damage(self) -> str | None:
+        """The first fault found by reading the whole database, if any."""
+        with self.connect() as connection:
+            return self._database.damage(connection)
+
     def migrate(self) -> None:
         """Create the tables, or bring them up to this release's format, all or nothing."""
         with self.connect() as connection:
             if migrations.is_current(connection):
                 return
-        with self._guarded(), self._database.migrating() as connection:
+        with self.exclusively() as connection:
             migrations.upgrade(connection)
+
+    @contextmanager
+    def exclusively(self) -> Iterator[Connection]:
+        """A transaction for setting the store up, which processes take one at a time."""
+        with self._guarded(), self._database.migrating() as connection:
+            yield connection
             connection.commit()
 
     @contextmanager
@@ -92,12 +108,16 @@ class Ledger:
                 spaces.save_counters(tx)
 
     @contextmanager
-    def shredding(self, space: str) -> Iterator[tuple[Tx, set[Table]]]:
-        """`writing` that leaves no trace of the rows deleted from the tables put in the set."""
-        tables: set[Table] = set()
+    def shredding(self, space: str) -> Iterator[Tx]:
+        """`writing` that leaves no copy of what it deletes in the database's files."""
         with self.writing(space) as tx:
-            yield tx, tables
-            self._database.scrub(tx.connection, list(tables))
+            yield tx
+            # Images are large and never change, so their table can only hold what it just lost.
+            spared = (
+                {*_WORDLESS} if schema.images in tx.deleted_from else {*_WORDLESS, schema.images}
+            )
+            tables = [table for table in schema.metadata.sorted_tables if table not in spared]
+            self._database.scrub(tx.connection, tables)
         with self._guarded():
             self._database.drop_log()
 

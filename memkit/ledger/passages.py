@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, func, select
+from sqlalchemy import select
 
 from memkit.entries import Passage
 from memkit.ledger.schema import passages, progress, removals, vectors
@@ -65,9 +65,10 @@ def generations_of(tx: Tx) -> Sequence[int]:
     return tx.run(select(progress.c.generation).where(progress.c.space_id == SPACE)).scalars().all()
 
 
-def count(tx: Tx) -> int:
-    """How many passages the space has."""
-    return int(tx.run(select(func.count()).where(passages.c.space_id == SPACE)).scalar_one())
+def at_least(tx: Tx, count: int) -> bool:
+    """Whether the space has `count` passages, and any at all."""
+    query = select(passages.c.id).where(passages.c.space_id == SPACE)
+    return tx.run(query.offset(max(0, count - 1)).limit(1)).first() is not None
 
 
 def spans(tx: Tx, *, after: int, until: int, limit: int) -> list[Span]:
@@ -133,10 +134,7 @@ def unpack(stored: Sequence[bytes]) -> NDArray[np.float32]:
     return flat.reshape(len(stored), -1 if stored else 0)
 
 
-def drop_generation(connection: Connection, generation: int) -> list[int]:
-    """Delete a generation's vectors, and give the spaces that had some."""
-    theirs = progress.c.generation == generation
-    space_ids = list(connection.scalars(select(progress.c.space_id).where(theirs)))
-    connection.execute(vectors.delete().where(vectors.c.generation == generation))
-    connection.execute(progress.delete().where(theirs))
-    return space_ids
+def drop_generation(tx: Tx, generation: int) -> None:
+    """Delete the space's vectors of one generation."""
+    tx.delete(vectors, vectors.c.generation == generation)
+    tx.delete(progress, progress.c.generation == generation)

@@ -68,6 +68,10 @@ class PostgreSQL:
     def drop_log(self) -> None:
         """Nothing: the write-ahead log is the server's."""
 
+    def damage(self, connection: Connection) -> str | None:
+        """Nothing: the server checks its own pages."""
+        return None
+
     def explain(self, error: BaseException) -> str:
         # Later lines quote the offending row, which is a user's text.
         cause = str(error).partition("\n")[0]

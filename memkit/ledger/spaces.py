@@ -1,7 +1,7 @@
 """Spaces, and the transaction that is confined to one of them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, TypeVar
 
@@ -41,6 +41,7 @@ class Tx:
     last_entry: int = 0
     last_work: int = 0
     head: int = 0
+    deleted_from: set[Table] = field(default_factory=set)
 
     def run(self, statement: Executable, **parameters: Any) -> CursorResult[Any]:
         """Execute `statement` with `SPACE` bound to this space."""
@@ -54,7 +55,10 @@ class Tx:
 
     def delete(self, table: Table, *conditions: ColumnElement[bool]) -> int:
         """Delete this space's rows that meet `conditions`, and count them."""
-        return self.run(table.delete().where(table.c.space_id == SPACE, *conditions)).rowcount
+        count = self.run(table.delete().where(table.c.space_id == SPACE, *conditions)).rowcount
+        if count:
+            self.deleted_from.add(table)
+        return count
 
     def update(self, table: Table, *conditions: ColumnElement[bool], **values: Any) -> int:
         """Set `values` in this space's rows that meet `conditions`, and count them."""
@@ -166,7 +170,17 @@ def state(connection: Connection, space: str | int, generation: int) -> SpaceSta
     return None if row is None else SpaceState(*row)
 
 
-def unfinished(connection: Connection, generation: int) -> list[SpaceState]:
-    """The spaces with passages still to embed or to index."""
-    behind = _STATES.where(spaces.c.head > _INDEXED).order_by(spaces.c.id)
-    return [SpaceState(*row) for row in connection.execute(behind, {"generation": generation})]
+def unfinished(connection: Connection, generation: int, index_from: int) -> list[SpaceState]:
+    """The spaces with passages to embed or, from a log of `index_from` on, to index."""
+    head = spaces.c.head
+    behind = (head > _EMBEDDED) | ((head >= index_from) & (head > _INDEXED))
+    rows = connection.execute(
+        _STATES.where(behind).order_by(spaces.c.id), {"generation": generation}
+    )
+    return [SpaceState(*row) for row in rows]
+
+
+def embedded(connection: Connection, generation: int) -> list[SpaceState]:
+    """The spaces that have vectors of a generation."""
+    rows = connection.execute(_STATES.where(_EMBEDDED > 0), {"generation": generation})
+    return [SpaceState(*row) for row in rows]

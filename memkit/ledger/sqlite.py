@@ -95,6 +95,10 @@ class SQLite:
                     )
                 time.sleep(0.01)
 
+    def damage(self, connection: Connection) -> str | None:
+        verdict = str(connection.exec_driver_sql("PRAGMA quick_check(1)").scalar())
+        return None if verdict == "ok" else verdict.splitlines()[-1]
+
     def explain(self, error: BaseException) -> str:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):

@@ -1,0 +1,1 @@
+"""The rules for writing, changing and forgetting each kind of entry."""

@@ -1,0 +1,127 @@
+"""Learning concepts, and moving their weights."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from memkit import checks, weights
+from memkit.entries import KINDS, Concept, title_of
+from memkit.errors import InvalidInput
+from memkit.keeping import filing, succession
+from memkit.ledger import concepts, entries, topics
+from memkit.ledger.entries import Reader
+from memkit.policy import Policy
+from memkit.view import View
+
+
+def learn(
+    view: View,
+    read: Reader,
+    text: object,
+    *,
+    title: object = None,
+    kind: object = None,
+    topic: object = None,
+    scope: object = None,
+    id: object = None,
+    pinned: object = False,
+    replaces: object = None,
+    source: object = None,
+    slot: str | None = None,
+    said_at: datetime | None = None,
+) -> Concept:
+    """Add a concept, rewrite the one with `id`, or bump the one that says the same.
+
+    Every check comes before the first write, so a refusal leaves the transaction usable.
+    """
+    if id is not None and replaces is not None:
+        raise InvalidInput("Give id (to rewrite a concept) or replaces (to retire one), not both.")
+    body = checks.text(text)
+    old = None if id is None else succession.current(view, read, id, Concept, "rewritten")
+    new = Concept(
+        id=0,
+        text=body,
+        title=checks.title(title) or title_of(body),
+        scope=checks.optional_name(scope, "scope") or (old.scope if old else view.home),
+        kind=(old.kind if old else "user") if kind is None else checks.choice(kind, "kind", KINDS),
+        topic=checks.topic(topic),
+        pinned=checks.flag(pinned, "pinned"),
+        weight=read.policy.initial_weight,
+        created_at=said_at or read.now,
+        last_touched=said_at or read.now,
+    )
+    retiring = []
+    if replaces is not None:
+        retiring.append(succession.current_of_either(view, read, replaces, "replaced"))
+    turn_id = succession.source_turn(view, read, source)
+    rivals = concepts.in_slot(read, slot) if slot else []
+
+    if old is not None:
+        kept = _rewrite(read, old, new)
+    elif twins := succession.twins_of(read, new):
+        twin = twins[0]
+        is_repeat = (twin.id, turn_id) in concepts.links(read.tx, of=[twin.id])
+        kept = _merge(read, twin, new, bump=not is_repeat)
+    else:
+        kept = _add(read, new, rivals)
+    if slot:
+        entries.save(read.tx, kept, slot=slot)
+    if kept.replaced_at is None:
+        for entry in {entry.id: entry for entry in (*retiring, *rivals)}.values():
+            succession.retire(read, entry, kept.id, new.created_at)
+    concepts.link(read.tx, kept.id, turn_id)
+    if new.topic:
+        topics.touch(read, kept.scope, new.topic)
+    return kept
+
+
+def _add(read: Reader, new: Concept, rivals: Sequence[Concept]) -> Concept:
+    new = replace(new, id=filing.next_id(read.tx))
+    # An imported chat can bring a value that is older than the one in its slot.
+    if later := [rival for rival in rivals if rival.created_at > new.created_at]:
+        new = replace(new, replaced_by=later[0].id, replaced_at=later[0].created_at)
+    filing.add(read.tx, [new])
+    return new
+
+
+def _rewrite(read: Reader, old: Concept, new: Concept) -> Concept:
+    rewritten = replace(
+        _reweighed(old, weights.used, read),
+        text=new.text,
+        title=new.title,
+        kind=new.kind,
+        scope=new.scope,
+        topic=new.topic or old.topic,
+        pinned=new.pinned or old.pinned,
+    )
+    filing.rewrite(read.tx, rewritten)
+    return rewritten
+
+
+def _merge(read: Reader, twin: Concept, new: Concept, *, bump: bool) -> Concept:
+    merged = _reweighed(twin, weights.used if bump else lambda weight, _: weight, read)
+    merged = replace(merged, topic=twin.topic or new.topic, pinned=twin.pinned or new.pinned)
+    entries.save(read.tx, merged)
+    return merged
+
+
+def judge(view: View, id: object, verdict: Callable[[float, Policy], float]) -> bool:
+    """Reinforce or demote a concept. False, and no change, within the refractory period."""
+    with view.writing() as read:
+        concept = succession.current(view, read, id, Concept, "reinforced or demoted")
+        if weights.is_refractory(concepts.last_judged(read.tx, concept.id), read.now, read.policy):
+            return False
+        entries.save(read.tx, _reweighed(concept, verdict, read), last_judged=read.now)
+        return True
+
+
+def count_use(read: Reader, ids: Sequence[int]) -> None:
+    """Bump the concepts among `ids` for having been recalled."""
+    for entry in read.by_ids(ids).values():
+        if isinstance(entry, Concept):
+            used = _reweighed(entry, weights.used, read)
+            entries.save(read.tx, replace(used, access_count=entry.access_count + 1))
+
+
+def _reweighed(concept: Concept, rule: Callable[[float, Policy], float], read: Reader) -> Concept:
+    return replace(concept, weight=rule(concept.weight, read.policy), last_touched=read.now)

@@ -1,0 +1,71 @@
+"""Storing entries together with the passages that make them findable."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from memkit import sameness
+from memkit.entries import Concept, Document, Entry, Quote, Turn
+from memkit.ledger import Tx, entries, passages, sessions
+from memkit.ledger.spaces import digest
+from memkit.ranking.passages import split
+
+
+def next_id(tx: Tx) -> int:
+    """An id that the space has never used."""
+    tx.last_entry += 1
+    return tx.last_entry
+
+
+def key_print(session: str, key: str) -> bytes:
+    """The fingerprint of the turn that has `key` in `session`."""
+    return digest("turn", session, key)
+
+
+def name_print(scope: str, name: str) -> bytes:
+    """The fingerprint of the document that has `name` in `scope`."""
+    return digest("document", scope, name)
+
+
+def fingerprint(entry: Entry) -> bytes | None:
+    """What two entries share when one would be the other's twin."""
+    match entry:
+        case Turn():
+            return None if entry.key is None else key_print(entry.session, entry.key)
+        case Document():
+            return name_print(entry.scope, entry.name)
+        case Concept():
+            return digest("concept", sameness.gist(entry.text))
+        case Quote():
+            return digest("quote", " ".join(entry.text.casefold().split()).rstrip(".!"))
+
+
+def add(tx: Tx, new: Sequence[Entry]) -> None:
+    """Store new entries."""
+    entries.insert(tx, [(entry, fingerprint(entry)) for entry in new])
+    _cut(tx, new)
+
+
+def adopt(tx: Tx, restored: Sequence[Entry]) -> None:
+    """Make what an export leaves out, for entries whose rows are stored already."""
+    for entry in restored:
+        if mark := fingerprint(entry):
+            entries.save(tx, entry, fingerprint=mark)
+    _cut(tx, restored)
+
+
+def rewrite(tx: Tx, entry: Entry, **columns: Any) -> None:
+    """Store an entry's new text or its retirement, and drop all that showed it as it was."""
+    entries.save(tx, entry, fingerprint=fingerprint(entry), **columns)
+    passages.remove(tx, [entry.id])
+    _cut(tx, [entry])
+    sessions.drop_blocks_showing(tx, {entry.id})
+
+
+def _cut(tx: Tx, new: Sequence[Entry]) -> None:
+    passages.add(tx, [(entry.id, one) for entry in new if _is_live(entry) for one in split(entry)])
+
+
+def _is_live(entry: Entry) -> bool:
+    if isinstance(entry, Concept | Quote):
+        return entry.replaced_at is None
+    return isinstance(entry, Turn) or bool(entry.text)  # notes can be emptied

@@ -1,0 +1,96 @@
+"""What concepts and quotes have in common: twins, sources, pinning and being replaced."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import TypeVar
+
+from memkit import checks
+from memkit.entries import GLOBAL, Concept, Quote, Turn
+from memkit.errors import InvalidInput
+from memkit.keeping import filing
+from memkit.ledger import concepts, entries
+from memkit.ledger.entries import Reader
+from memkit.view import View
+
+Learned = TypeVar("Learned", Concept, Quote)
+
+
+def current(view: View, read: Reader, id: object, kind: type[Learned], verb: str) -> Learned:
+    """The concept or quote that `id` names, provided it has not been replaced."""
+    entry = view.find(read, id)
+    if not isinstance(entry, kind):
+        raise InvalidInput(
+            f"#{entry.id} is a {entry.type}, and only a {kind.type} can be {verb} this way."
+        )
+    if entry.replaced_at is not None:
+        successor = f" by #{entry.replaced_by}. Use that one" if entry.replaced_by else ""
+        raise InvalidInput(f"#{entry.id} has been replaced{successor}.")
+    return entry
+
+
+def current_of_either(view: View, read: Reader, id: object, verb: str) -> Concept | Quote:
+    """`current`, where both a concept and a quote will do."""
+    entry = view.find(read, id)
+    if isinstance(entry, Quote):
+        return current(view, read, id, Quote, verb)
+    if isinstance(entry, Concept):
+        return current(view, read, id, Concept, verb)
+    raise InvalidInput(f"#{entry.id} is a {entry.type}. Only concepts and quotes can be {verb}.")
+
+
+def source_turn(view: View, read: Reader, id: object) -> int | None:
+    """The id of the turn that something is being learned from, checked."""
+    if id is None:
+        return None
+    entry = view.find(read, id)
+    if not isinstance(entry, Turn):
+        raise InvalidInput(f"source must be a turn, and #{entry.id} is a {entry.type}.")
+    return entry.id
+
+
+def twins_of(read: Reader, new: Learned) -> list[Learned]:
+    """The current entries that say the same as `new`, in its scope or in `global`."""
+    same = read.by_fingerprints([filing.fingerprint(new) or b""])
+    near = [entry for entry in same if entry.scope in (new.scope, GLOBAL)]
+    return [entry for entry in near if isinstance(entry, type(new)) and entry.replaced_at is None]
+
+
+def retire(read: Reader, old: Concept | Quote, successor_id: int, at: datetime) -> None:
+    """Take `old` out of both blocks and of recall. It stays as its successor's history."""
+    if old.id != successor_id:
+        retired = replace(old, replaced_by=successor_id, replaced_at=at)
+        if isinstance(retired, Concept):
+            retired = replace(retired, last_touched=read.now)  # its weight was read as of now
+        filing.rewrite(read.tx, retired)
+
+
+def history(view: View, id: object) -> list[Concept | Quote]:
+    """Everything that an entry replaced, directly or not, the last replaced first."""
+    with view.reading() as read:
+        found: list[Concept | Quote] = []
+        successors = [view.find(read, id).id]
+        while older := concepts.replaced_by(read, successors):
+            found += older
+            successors = [entry.id for entry in older]
+    readable = filter(view.reads, found)
+    return sorted(readable, key=lambda entry: (entry.replaced_at, entry.id), reverse=True)
+
+
+def sources(view: View, id: object) -> list[Turn]:
+    """The turns that an entry was learned from."""
+    with view.reading() as read:
+        links = concepts.links(read.tx, of=[view.find(read, id).id])
+        found = read.by_ids(sorted(turn_id for _, turn_id in links)).values()
+    turns = [entry for entry in found if isinstance(entry, Turn) and view.reads(entry)]
+    return sorted(turns, key=lambda turn: turn.id)
+
+
+def pin(view: View, id: object, pinned: object) -> Concept | Quote:
+    """Stop an entry's decay and put it first in the session block, or undo that."""
+    with view.writing() as read:
+        entry = current_of_either(view, read, id, "pinned")
+        entry = replace(entry, pinned=checks.flag(pinned, "pinned"))
+        if isinstance(entry, Concept):
+            entry = replace(entry, last_touched=read.now)
+        entries.save(read.tx, entry)
+        return entry

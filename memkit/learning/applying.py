@@ -1,0 +1,92 @@
+"""Putting an extractor's lessons into the ledger."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memkit import verbatim
+from memkit.entries import GLOBAL, Concept, Quote, Turn
+from memkit.errors import InvalidInput, NotFound
+from memkit.keeping import concepts, quotes
+from memkit.learning.lessons import ConceptLesson, Exchange, Lesson, QuoteLesson
+from memkit.ledger import topics
+from memkit.ledger.entries import Reader
+from memkit.view import View
+
+logger = logging.getLogger("memkit")
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """What a view knows that bears on an exchange."""
+
+    view: View
+    exchange: Exchange
+
+    def nearest(self) -> Sequence[Concept | Quote]:
+        hits = self.view.search(
+            self.exchange.prompt or self.exchange.response,
+            k=self.view.store.policy.learning_neighbours,
+            types=frozenset({"concept", "quote"}),
+            cut=False,
+        )
+        return [hit.entry for hit in hits if isinstance(hit.entry, Concept | Quote)]
+
+    def topics(self) -> Sequence[str]:
+        with self.view.reading() as read:
+            strongest = topics.strongest(read, self.view.scope, read.policy.session_topics)
+        return [topic.name for topic in strongest]
+
+
+def apply(view: View, read: Reader, source: Turn, lessons: Sequence[Lesson]) -> None:
+    """Keep each sound lesson as learned from `source`. An unsound one changes nothing."""
+    for lesson in lessons:
+        try:
+            if isinstance(lesson, QuoteLesson):
+                _keep_quote(view, read, source, lesson)
+            else:
+                _keep_concept(view, read, source, lesson)
+        except (InvalidInput, NotFound) as error:
+            logger.info("A lesson from turn #%d was dropped: %s", source.id, error)
+
+
+def _keep_quote(view: View, read: Reader, source: Turn, lesson: QuoteLesson) -> None:
+    is_theirs = source.role == "user" and isinstance(lesson.said, str)
+    said = verbatim.find(lesson.said, source.text) if is_theirs else None
+    if said is None:
+        raise InvalidInput("the person did not say it.")
+    by = f"said by {source.speaker}" if source.speaker else None
+    quotes.keep(
+        view,
+        read,
+        said,
+        context=", ".join(str(part) for part in (by, lesson.context) if part),
+        about=None if source.scope == GLOBAL else source.scope,
+        pinned=lesson.pinned,
+        replaces=lesson.replaces,
+        source=source.id,
+        said_at=min(source.created_at, read.now),
+    )
+
+
+def _keep_concept(view: View, read: Reader, source: Turn, lesson: ConceptLesson) -> None:
+    text, speaker = lesson.text, source.speaker if source.role == "user" else None
+    is_personal = lesson.kind == "user"
+    # Where several people speak in one space, "I live in Oslo" must say who.
+    if speaker and is_personal and isinstance(text, str) and text.strip() and speaker not in text:
+        text = f"{speaker}: {text}"
+    concepts.learn(
+        view,
+        read,
+        text,
+        title=lesson.title,
+        kind=lesson.kind,
+        topic=lesson.topic,
+        scope=GLOBAL if is_personal else None,
+        id=lesson.rewrites,
+        pinned=lesson.pinned,
+        replaces=lesson.replaces,
+        source=source.id,
+        slot=lesson.slot and f"{lesson.slot}/{speaker or ''}",
+        said_at=min(source.created_at, read.now),
+    )

@@ -1,0 +1,177 @@
+"""Working off the queue of exchanges, in the background."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from memkit.background import Worker
+from memkit.entries import Turn
+from memkit.errors import InvalidInput
+from memkit.learning.applying import Lookup, apply
+from memkit.learning.builtin import BuiltinExtractor
+from memkit.learning.claims import Claim, claimed
+from memkit.learning.lessons import Exchange, Extractor, Lesson
+from memkit.learning.llm import LLMExtractor
+from memkit.ledger import exchanges, sessions
+from memkit.ledger.exchanges import Queued
+from memkit.store import Store
+from memkit.view import View
+
+logger = logging.getLogger("memkit")
+
+_END_OF_TIME = datetime.max.replace(tzinfo=UTC)
+_LINGER_SECONDS = 0.02
+_POLL_SECONDS = 0.02
+_BUSY_SECONDS = 0.5
+_CLOSING_SECONDS = 2.0
+
+
+@dataclass(frozen=True, slots=True)
+class FailedExchange:
+    """An exchange that was set aside. `turn_id` is its first turn."""
+
+    turn_id: int
+    session: str
+    attempts: int
+    error: str
+
+
+def as_extractor(given: object) -> Extractor | None:
+    """`...` is the built-in extractor, None is none, and a `str -> str` function is a model."""
+    if given is ...:
+        return BuiltinExtractor()
+    if given is None or (isinstance(given, Extractor) and not isinstance(given, type)):
+        return given
+    if callable(given) and not isinstance(given, type) and not hasattr(given, "invoke"):
+        return LLMExtractor(given)
+    raise InvalidInput(
+        "extractor must have extract(exchange, known), or be a str -> str function or None, not "
+        f"{type(given).__name__}. Give a framework's chat model to its integration instead."
+    )
+
+
+class Learner:
+    """Runs an extractor over the store's queue. Each exchange takes effect once, in order."""
+
+    def __init__(self, store: Store, extractor: Extractor | None) -> None:
+        self._store, self.extractor = store, extractor
+        self._worker = Worker("memkit learning", self._step, _LINGER_SECONDS)
+
+    def wake(self) -> None:
+        """Look at the queue soon."""
+        if self.extractor is not None:
+            self._worker.wake()
+
+    def catch_up(self, view: View, session: str) -> None:
+        """Give other sessions' exchanges a moment to be learned, before `session` opens."""
+        if self.extractor is None or view.read_only:
+            return
+        deadline = time.monotonic() + self._store.policy.learning_wait_seconds
+        while time.monotonic() < deadline:
+            with view.reading() as read:
+                states = exchanges.untried_elsewhere(read.tx, session)
+            if not states:
+                return
+            if "unanswered" in states:
+                with view.writing() as read:
+                    exchanges.stop_waiting_elsewhere(read.tx, session, read.now)
+            self.wake()
+            time.sleep(_POLL_SECONDS)
+
+    def flush(self) -> None:
+        """Return once every queued exchange is learned or set aside. Retries do not wait long."""
+        while self.extractor is not None and (waiting := self._waiting()):
+            learned = [self._work_on(space, _END_OF_TIME) for space, _ in waiting]
+            if not any(learned):
+                time.sleep(_POLL_SECONDS)
+
+    def stop(self) -> None:
+        """End the background work. An exchange under way is taken up by the next process."""
+        self._worker.stop(_CLOSING_SECONDS)
+
+    def _waiting(self) -> list[tuple[str, datetime]]:
+        with self._store.ledger.connect() as connection:
+            return exchanges.waiting_spaces(connection)
+
+    def _step(self) -> float | None:
+        waiting = self._waiting() if self.extractor is not None else []
+        now = self._store.now()
+        learned = [self._work_on(space, now) for space, due in waiting if due <= now]
+        if any(learned):
+            return 0
+        pauses = ((due - now).total_seconds() for _, due in waiting)
+        return min((max(pause, _BUSY_SECONDS) for pause in pauses), default=None)
+
+    def _work_on(self, space: str, due_by: datetime) -> bool:
+        """Work through one batch of a space's queue. False if no exchange of it was finished."""
+        if self._worker.stopped:
+            return False
+        with claimed(self._store, space, due_by) as claim:
+            barren, finished = [], False
+            for queued in claim.queued:
+                if self._worker.stopped:
+                    break
+                outcome = self._learn(space, claim, queued)
+                finished |= outcome is not None
+                if outcome is False:
+                    barren.append(queued.id)
+            # Most exchanges teach nothing, and those share one commit.
+            if barren or self._worker.stopped:
+                with self._store.ledger.writing(space) as tx:
+                    exchanges.finish(tx, claim.token, barren)
+                    exchanges.extend_claim(tx, claim.token, None)
+        return finished
+
+    def _learn(self, space: str, claim: Claim, queued: Queued) -> bool | None:
+        """Whether the exchange taught anything, or None if the extractor failed."""
+        with View(self._store, space, None, read_only=True).reading() as read:
+            found = read.by_ids([queued.id, queued.response_id or queued.id])
+            topic = sessions.topic_of(read.tx, queued.session)
+        first, last = found.get(queued.id), found.get(queued.response_id or queued.id)
+        if not (isinstance(first, Turn) and isinstance(last, Turn) and self.extractor):
+            return False
+        exchange = Exchange(
+            prompt=first.text if first.role == "user" else "",
+            response=last.text if last.role == "assistant" else "",
+            speaker=first.speaker if first.role == "user" else None,
+            scope=first.scope,
+            topic=topic,
+            files=tuple(queued.files),
+        )
+        view = View(self._store, space, first.scope, read_only=False)
+        try:
+            lessons = _checked(self.extractor.extract(exchange, Lookup(view, exchange)))
+        except Exception as error:  # noqa: BLE001 - an extractor is the user's code, or a model
+            self._fail(view, claim, queued, error)
+            return None
+        if lessons:
+            with view.writing() as read:
+                if exchanges.finish(read.tx, claim.token, [queued.id]):
+                    apply(view, read, first, lessons)
+        return bool(lessons)
+
+    def _fail(self, view: View, claim: Claim, queued: Queued, error: Exception) -> None:
+        policy = self._store.policy
+        cause = ascii(error)[:500]
+        with view.writing() as read:
+            retry_at = None
+            if queued.attempts + 1 < policy.learning_attempts:
+                wait = min(policy.learning_backoff_seconds * 10**queued.attempts, 86_400)
+                retry_at = read.now + timedelta(seconds=wait)
+            exchanges.fail(read.tx, claim.token, queued.id, cause, retry_at)
+        if retry_at is None:
+            logger.warning(
+                "Learning from turn #%d failed (%s) and was set aside. "
+                "See failed_exchanges() and retry_failed().",
+                queued.id,
+                type(error).__name__,
+            )
+
+
+def _checked(lessons: Sequence[Lesson] | None) -> list[Lesson]:
+    listed = list(lessons or ())
+    if not all(isinstance(lesson, Lesson) for lesson in listed):
+        raise InvalidInput("extract() must return a list of ConceptLesson and QuoteLesson.")
+    return listed

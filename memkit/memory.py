@@ -1,0 +1,537 @@
+"""`Memory`: the public front. The rules live in the modules under it."""
+
+import io
+import os
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from functools import partial
+from types import EllipsisType
+from typing import Any, Self, TypeAlias
+from uuid import UUID
+
+from memkit import checks, context, engine, importing, portable, status, weights
+from memkit import work as working
+from memkit.embedding import as_embedder
+from memkit.entries import (
+    ENTRY_TYPES,
+    Concept,
+    Document,
+    Entry,
+    EntryType,
+    Image,
+    Kind,
+    Quote,
+    Role,
+    Session,
+    Topic,
+    Turn,
+    Version,
+)
+from memkit.errors import InvalidInput
+from memkit.importing.decoding import File
+from memkit.keeping import concepts, documents, forgetting, quotes, succession, turns
+from memkit.learning.learner import FailedExchange, as_extractor
+from memkit.learning.lessons import Extractor
+from memkit.ledger import concepts as concept_rows
+from memkit.ledger import documents as document_rows
+from memkit.ledger import exchanges, sessions, spaces, topics, works
+from memkit.policy import Policy
+from memkit.ranking import phrases
+from memkit.results import About, Context, Hits
+from memkit.settings import Clock, Progress, Settings
+from memkit.view import DEFAULT_SPACE, View
+from memkit.work import Work
+
+Name: TypeAlias = str | int | UUID
+Id: TypeAlias = int | str
+"""An entry's id, or a document's name."""
+
+
+class Memory:
+    """Long-term memory for any number of people. Synchronous, and safe across threads.
+
+    Args:
+        path: The store's folder. Left out: `$MEMKIT_HOME`, else the user's data directory.
+        space: Whose memory this is. Left out, direct calls use the space "default", and an
+            integration takes the space from each run.
+        scope: The project or app to read beside `global`, and to write to.
+        database: A PostgreSQL URL, in place of SQLite in the folder.
+        chroma: A Chroma server's URL or a chromadb client, in place of Chroma in the folder.
+        embedder: An `Embedder`, a framework's embedding model, or a model's name or file.
+        extractor: What learns from exchanges. Left out, the built-in one; None learns nothing.
+        policy: Every tunable number.
+        clock: A function that returns the time as an aware datetime.
+        create: With False, a store that does not exist is `NotFound` instead of being made.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        space: Name | None = None,
+        scope: Name | None = None,
+        database: str | None = None,
+        chroma: object = None,
+        embedder: object = None,
+        extractor: Extractor | EllipsisType | None = ...,
+        policy: Policy | None = None,
+        clock: Clock | None = None,
+        create: bool = True,
+    ) -> None:
+        bound, narrowed = _space(space), checks.optional_name(scope, "scope")
+        settings = Settings.checked(path, database, chroma, embedder, policy, clock)
+        opened = engine.Engine(settings, extractor, create=checks.flag(create, "create"))
+        self._bind(opened, bound, narrowed, read_only=False)
+
+    def _bind(
+        self, opened: engine.Engine, space: str | None, scope: str | None, read_only: bool
+    ) -> Self:
+        self._engine, self._space = opened, space
+        self._view = View(opened.store, space or DEFAULT_SPACE, scope, read_only)
+        return self
+
+    # Views
+
+    def within(
+        self, space: Name | None = None, scope: Name | None = None, read_only: bool | None = None
+    ) -> Self:
+        """A cheap view of the store. A bound space cannot change, nor `read_only` be lifted."""
+        self._engine.store.ledger.check_open()
+        bound = _space(space) or self._space
+        if self._space not in (None, bound):
+            raise InvalidInput(
+                "This view is bound to another space. Start from the unbound Memory."
+            )
+        locked = self.read_only if read_only is None else checks.flag(read_only, "read_only")
+        if self.read_only and not locked:
+            raise InvalidInput("A read-only view cannot be made writable. Start from the Memory.")
+        narrowed = checks.optional_name(scope, "scope") or self.scope
+        return object.__new__(type(self))._bind(self._engine, bound, narrowed, locked)
+
+    @property
+    def space(self) -> str | None:
+        """The space that this view is bound to, if any."""
+        return self._space
+
+    @property
+    def scope(self) -> str | None:
+        """The scope that this view is narrowed to, if any."""
+        return self._view.scope
+
+    @property
+    def read_only(self) -> bool:
+        """Whether this view is barred from writing and from moving weights."""
+        return self._view.read_only
+
+    @property
+    def policy(self) -> Policy:
+        """The store's tunable numbers."""
+        return self._engine.store.policy
+
+    # Remembering
+
+    def record(
+        self,
+        text: str,
+        role: Role = "user",
+        session: Name | None = None,
+        speaker: str | None = None,
+        at: datetime | str | None = None,
+        key: Name | None = None,
+        *,
+        images: Iterable[Image | str | bytes | os.PathLike[str]] = (),
+        files: Iterable[str | os.PathLike[str]] = (),
+        work: Work | int | None = None,
+        learn: bool = True,
+    ) -> Turn:
+        """Store a message, durably. The same `key` again in a session gives the first turn.
+
+        `files` are paths touched in the exchange, for the extractor. `work` is closed with this
+        turn as its answer.
+        """
+        said = turns.Said.checked(text, role, session, speaker, at, key, images, files)
+        return self._record([said], learn, _work_id(work))[0]
+
+    def record_many(
+        self,
+        messages: Iterable[Mapping[str, Any]],
+        *,
+        learn: bool = True,
+        progress: Progress | None = None,
+    ) -> list[Turn]:
+        """Store messages, each a dict of `record`'s arguments, all or none, and embed them."""
+        recorded = self._record(turns.checked_many(messages), learn)
+        self._engine.store.embed_now(self._view.space, progress)
+        return recorded
+
+    def _record(self, said: list[turns.Said], learn: bool, work: int | None = None) -> list[Turn]:
+        learner = self._engine.learner
+        queue = checks.flag(learn, "learn") and learner.extractor is not None
+        with self._view.writing() as read:
+            recorded = turns.record(self._view, read, said, learn=queue, work=work)
+        if queue:
+            learner.wake()
+        return recorded
+
+    def learn(
+        self,
+        text: str,
+        title: str | None = None,
+        kind: Kind | None = None,
+        topic: str | None = None,
+        scope: Name | None = None,
+        id: Id | None = None,
+        *,
+        pinned: bool = False,
+        replaces: Id | None = None,
+        source: int | None = None,
+        work: Work | int | None = None,
+    ) -> Concept:
+        """Keep a conclusion, of kind "user" unless told otherwise. Learning it again bumps it.
+
+        `id` rewrites a concept, and `replaces` retires one. `source` is the turn it came from.
+        """
+        view, work_id = self._view, _work_id(work)
+        with view.writing() as read:
+            concept = concepts.learn(
+                view, read, text, title=title, kind=kind, topic=topic, scope=scope, id=id,
+                pinned=pinned, replaces=replaces, source=source,
+            )  # fmt: skip
+            if work_id is not None:
+                works.answer(read.tx, work_id, concept.id, read.now, view.scope)
+        return concept
+
+    def quote(
+        self,
+        said: str,
+        context: str | None = None,
+        about: Name | None = None,
+        *,
+        pinned: bool = False,
+        replaces: Id | None = None,
+        source: int | None = None,
+    ) -> Quote:
+        """Keep the person's own words, with what was being worked on and the scope they concern."""
+        with self._view.writing() as read:
+            return quotes.keep(
+                self._view, read, said, context=context, about=about, pinned=pinned,
+                replaces=replaces, source=source,
+            )  # fmt: skip
+
+    # Documents and notes
+
+    def write(self, name: str, text: str, title: str | None = None) -> Document:
+        """Create a document, or update the one of that name in this scope."""
+        return documents.write(self._view, name, text, title)
+
+    def documents(self) -> list[Document]:
+        """The documents that this view reads, by name. Notes are not among them."""
+        with self._view.reading() as read:
+            return document_rows.listing(read, self.scope)
+
+    def search_documents(self, phrase: str, k: int = 20) -> list[Document]:
+        """The documents that hold `phrase`, best first. A trailing `*` makes a prefix."""
+        wanted, most = checks.text(phrase, "phrase", may_be_empty=True), checks.count(k, "k")
+        return phrases.ranked(self.documents(), wanted)[:most]
+
+    def versions(self, name: Id) -> list[Version]:
+        """A document's present version, then those of the last 30 days, newest first."""
+        return documents.versions(self._view, name)
+
+    def revert(self, name: Id, version: Version | int) -> Document:
+        """Make an earlier version the present one. The one it displaces stays a version."""
+        return documents.revert(self._view, name, version)
+
+    def notes(self) -> str:
+        """The notes of the scope that this view writes to, or ""."""
+        with self._view.reading() as read:
+            return "".join(one.text for one in documents.notes(read, self._view.home))
+
+    def set_notes(self, text: str) -> Document:
+        """Replace this scope's notes, which open every conversation. Over 4 KB is refused."""
+        return documents.set_notes(self._view, text)
+
+    # Recalling
+
+    def recall(
+        self,
+        query: str,
+        k: int | None = None,
+        types: Iterable[EntryType] | EntryType | None = None,
+        topic: str | None = None,
+        silent: bool = False,
+    ) -> Hits:
+        """The `k` entries (15 unless told) that bear most on `query`; none if nothing does.
+
+        The concepts among them are bumped, unless `silent`.
+        """
+        checks.flag(silent, "silent")
+        hits = self._view.search(
+            checks.text(query, "query", may_be_empty=True),
+            k=self.policy.recall_hits if k is None else checks.count(k, "k"),
+            types=checks.choices(types, "type", ENTRY_TYPES),
+            topic=checks.topic(topic),
+        )
+        if not silent:
+            context.count_recall(self._view, hits)
+        return hits
+
+    def context(
+        self,
+        query: str = "",
+        session: Name | None = None,
+        topic: str | None = None,
+        *,
+        visible: Iterable[str] = (),
+        loadable: bool = False,
+    ) -> Context:
+        """The session block, and the recall block for the person's latest message.
+
+        `visible` holds the messages that the model sees anyway, which are not recalled.
+        `loadable` says that the model has the `load_memory` tool.
+        """
+        seen = checks.items(visible, "visible")
+        return context.assemble(
+            self._view,
+            checks.text(query, "query", may_be_empty=True),
+            session=checks.optional_name(session, "session"),
+            topic=checks.topic(topic),
+            visible=frozenset(text.strip() for text in seen if isinstance(text, str)),
+            loadable=checks.flag(loadable, "loadable"),
+            before_opening=partial(self._engine.learner.catch_up, self._view),
+        )
+
+    def file_block(self, path: str | os.PathLike[str], *, loadable: bool = False) -> str:
+        """Five titles that bear on a file that the agent touched, or ""."""
+        spelled = checks.text(checks.path(path, "path").as_posix(), "path")
+        return context.for_file(self._view, spelled, loadable=checks.flag(loadable, "loadable"))
+
+    def about(self) -> About:
+        """The newest quotes, and the notes of every scope that this view reads."""
+        return context.about(self._view)
+
+    def open_work(self, question: str, rooms: bool = False, max_images: int = 0) -> Work:
+        """Begin a numbered search, in several steps, for one hard question."""
+        return working.open_work(self._view, question, rooms=rooms, max_images=max_images)
+
+    def work(self, id: int) -> Work:
+        """Take up a work again, in any process."""
+        return working.get(self._view, id)
+
+    def works(self) -> list[Work]:
+        """The open works, then the recently closed."""
+        return working.listing(self._view)
+
+    # Looking, which changes nothing
+
+    def get(self, id: Id) -> Entry:
+        """An entry by id, or a document by name. A replaced entry is still found."""
+        with self._view.reading() as read:
+            return self._view.find(read, id)
+
+    def top(self, k: int = 15) -> list[Concept]:
+        """The pinned concepts, then the heaviest."""
+        with self._view.reading() as read:
+            return concept_rows.heaviest(read, self.scope, checks.count(k, "k"))
+
+    def topics(self, k: int = 20) -> list[Topic]:
+        """The strongest topics, each name once."""
+        with self._view.reading() as read:
+            return topics.strongest(read, self.scope, checks.count(k, "k"))
+
+    def entries(
+        self,
+        types: Iterable[EntryType] | EntryType | None = None,
+        session: Name | None = None,
+        limit: int | None = 100,
+        after: int | None = None,
+    ) -> list[Entry]:
+        """Current entries by id. For the next page, pass the last id as `after`."""
+        kinds = checks.choices(types, "type", ENTRY_TYPES)
+        start = 0 if after is None else checks.count(after, "after", most=checks.MAX_ID)
+        most = None if limit is None else checks.count(limit, "limit", most=checks.MAX_ID)
+        with self._view.reading() as read:
+            return read.page(
+                self.scope, kinds, checks.optional_name(session, "session"), start, most
+            )
+
+    def sessions(self) -> list[Session]:
+        """The conversations that have turns, oldest first."""
+        with self._view.reading() as read:
+            return sessions.listing(read.tx, self.scope)
+
+    def recent(self, session: Name, limit: int = 20) -> list[Turn]:
+        """A session's last turns, oldest first."""
+        name, most = (
+            checks.name(session, "session"),
+            checks.count(limit, "limit", most=checks.MAX_ID),
+        )
+        with self._view.reading() as read:
+            return sessions.last_turns(read, self.scope, name, most)
+
+    def history(self, id: Id) -> list[Concept | Quote]:
+        """What an entry replaced, the last replaced first."""
+        return succession.history(self._view, id)
+
+    def sources(self, id: Id) -> list[Turn]:
+        """The turns that a concept or quote was learned from."""
+        return succession.sources(self._view, id)
+
+    def spaces(self) -> list[str]:
+        """The names of the store's spaces. A bound view knows only of its own."""
+        with self._engine.store.ledger.connect() as connection:
+            return [name for name in spaces.names(connection) if self._space in (None, name)]
+
+    def status(self) -> status.Status:
+        """The health of the store, its index, its embedder and its learning queue."""
+        return status.of(self._view)
+
+    # Weights
+
+    def reinforce(self, id: Id) -> bool:
+        """Raise a concept's weight. False if it was reinforced or demoted in the last minute."""
+        return concepts.judge(self._view, id, weights.reinforced)
+
+    def demote(self, id: Id) -> bool:
+        """Lower a concept's weight. False if it was reinforced or demoted in the last minute."""
+        return concepts.judge(self._view, id, weights.demoted)
+
+    def pin(self, id: Id, pinned: bool = True) -> Concept | Quote:
+        """Keep a concept or quote from decaying, and first in the session block; or undo that."""
+        return succession.pin(self._view, id, pinned)
+
+    def touch_topic(self, name: str) -> Topic:
+        """Create a topic in this scope, or bump it."""
+        normal = checks.topic(checks.text(name, "topic")) or ""
+        with self._view.writing() as read:
+            return topics.touch(read, self._view.home, normal)
+
+    # Forgetting
+
+    def forget(self, id: Id, sources: bool = False) -> list[int]:
+        """Delete an entry for good, with whatever was learned only from it. Gives the ids.
+
+        With `sources`, the turns that it was learned from go too.
+        """
+        return forgetting.forget(self._view, id, sources)
+
+    def forget_session(self, session: Name) -> list[int]:
+        """Delete a conversation for good, with whatever was learned only from it."""
+        return forgetting.forget_session(self._view, session)
+
+    def erase(self) -> None:
+        """Delete the whole space for good."""
+        forgetting.erase(self._view)
+
+    # Moving
+
+    def export(self, file: File) -> int:
+        """Write the whole space as JSON Lines. Gives the number of entries."""
+        return portable.export(self._view, file)
+
+    def restore(self, file: File, *, progress: Progress | None = None) -> int:
+        """Load an export into this space, ids and all. Gives the number of entries added."""
+        added = portable.restore(self._view, file)
+        self._engine.learner.wake()
+        self._engine.store.embed_now(self._view.space, progress)
+        return added
+
+    def import_chats(
+        self,
+        file: File,
+        *,
+        session: Name | None = None,
+        date_order: importing.DateOrder | None = None,
+        time_zone: str | None = None,
+        encoding: str | None = None,
+        text_column: str | None = None,
+        roles: Mapping[str, importing.Side] | None = None,
+        learn: bool = True,
+        progress: Progress | None = None,
+    ) -> importing.Imported:
+        """Load existing chats, in a format that is detected, all or none. Twice adds nothing.
+
+        The options settle what a file leaves open. An error names the one that it needs.
+        """
+        self._view.check_writable()
+        options = importing.Options(
+            session=checks.optional_name(session, "session"), date_order=date_order,
+            time_zone=time_zone or self.policy.time_zone, encoding=encoding,
+            text_column=text_column, roles=roles or {},
+        )  # fmt: skip
+        found = importing.read(file, options)
+        if isinstance(found, importing.Export):
+            return found.report(self.restore(io.StringIO(found.text), progress=progress))
+        with self._view.reading() as read:
+            earlier = sessions.keys(read.tx, importing.KEY_PREFIX)
+        new = importing.new_turns(found, earlier)
+        return found.report(len(self.record_many(new, learn=learn, progress=progress)))
+
+    def reindex(self, embedder: object, progress: Progress | None = None) -> None:
+        """Move the whole store to another embedder. The old one serves until that is done.
+
+        If it is interrupted, call it again to go on where it stopped.
+        """
+        self._view.check_writable()
+        self._engine.store.reindex(as_embedder(embedder), progress)
+
+    # Background work
+
+    def learn_with(self, extractor: Extractor | EllipsisType | None) -> None:
+        """Change what learns from exchanges, for every view of this memory."""
+        self._view.check_writable()
+        self._engine.learner.extractor = as_extractor(extractor)
+
+    def failed_exchanges(self) -> list[FailedExchange]:
+        """This space's exchanges that the extractor kept failing on."""
+        with self._view.reading() as read:
+            failed = exchanges.failed(read.tx)
+        return [
+            FailedExchange(one.id, one.session, one.attempts, one.error or "") for one in failed
+        ]
+
+    def retry_failed(self) -> int:
+        """Queue those exchanges again, and count them."""
+        with self._view.writing() as read:
+            count = exchanges.retry_failed(read.tx, read.now)
+        self._engine.learner.wake()
+        return count
+
+    def flush(self) -> None:
+        """Wait until everything recorded is learned from, embedded and indexed."""
+        self._engine.learner.flush()
+        self._engine.store.flush(self._view.space)
+
+    def close(self) -> None:
+        """Close the store, for all its views. Unfinished background work waits in the ledger."""
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self._engine.reference(), self._space, self.scope, self.read_only)
+
+    def __repr__(self) -> str:
+        narrowing = {"space": self._space, "scope": self.scope, "read_only": self.read_only}
+        details = "".join(f", {name}={value!r}" for name, value in narrowing.items() if value)
+        return f"Memory({self._engine.store.ledger.location!r}{details})"
+
+
+def _unpickle(
+    reference: engine.Reference, space: str | None, scope: str | None, read_only: bool
+) -> Memory:
+    return object.__new__(Memory)._bind(engine.find(reference), space, scope, read_only)
+
+
+def _space(space: object) -> str | None:
+    return None if space is None else checks.name(space, "space", limit=checks.MAX_SPACE_LENGTH)
+
+
+def _work_id(work: Work | int | None) -> int | None:
+    if work is None:
+        return None
+    return work.id if isinstance(work, Work) else checks.count(work, "work", most=checks.MAX_ID)
