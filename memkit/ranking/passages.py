@@ -1,10 +1,20 @@
 """Passages: an entry cut into slices that fit the embedder's window."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import date
+from hashlib import blake2b
+
+import numpy as np
+from numpy.typing import NDArray
 
 from memkit.entries import ROLES, Concept, Document, Entry, Passage, Quote, Turn, searchable_text
-from memkit.ranking import terms
+from memkit.ranking import dates, terms, traits
+from memkit.ranking.arrays import Ints
+
+HEADER = np.dtype([("digest", "<i8"), ("traits", "<i4"), ("first_day", "<i4"), ("last_day", "<i4")])
+"""What a passage's postings start with, so that ranking needs no text. The days are those that
+the passage speaks of, as ordinals, or 0."""
 
 # These two shape what is stored, so they belong to the store's format and not to a Policy.
 _PIECES = 160
@@ -21,10 +31,24 @@ _INK = re.compile(r"\S")
 def split(entry: Entry) -> list[Passage]:
     """The passages of `entry`, in order. There is always at least one."""
     text, heading = searchable_text(entry), _heading(entry)
+    whole, day = digest(entry.text), entry.created_at.date()
     return [
-        Passage(start, end, terms.hashed(terms.terms(heading + text[start:end])).tobytes())
+        Passage(start, end, _postings(heading, text[start:end], whole, day))
         for start, end in list(spans(text)) or [(0, 0)]
     ]
+
+
+def digest(text: str) -> int:
+    """A number by which an entry is known from its text, whatever space lies around it."""
+    return int.from_bytes(blake2b(text.strip().encode(), digest_size=8).digest(), signed=True)
+
+
+def unpack(stored: Sequence[bytes]) -> tuple[NDArray[np.void], Ints, NDArray[np.uint32]]:
+    """From passages' postings: their `HEADER`s, how many terms each has, and all the terms."""
+    size = HEADER.itemsize
+    headers = np.frombuffer(b"".join(one[:size] for one in stored), HEADER)
+    lengths = np.array([(len(one) - size) // 4 for one in stored], np.int32)
+    return headers, lengths, np.frombuffer(b"".join(one[size:] for one in stored), "<u4")
 
 
 def embedded_text(entry: Entry, start: int, end: int) -> str:
@@ -40,6 +64,13 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
         if _INK.search(text, end):
             end = _last_break(text, start, end)
         yield start, start + len(text[start:end].rstrip())
+
+
+def _postings(heading: str, text: str, whole: int, day: date) -> bytes:
+    named = dates.periods(text, day)
+    first, last = (named[0].first.toordinal(), named[0].last.toordinal()) if named else (0, 0)
+    header = np.array((whole, traits.of(text, dated=bool(named)), first, last), HEADER)
+    return header.tobytes() + terms.hashed(terms.terms(heading + text)).tobytes()
 
 
 def _last_break(text: str, start: int, end: int) -> int:

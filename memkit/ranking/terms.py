@@ -6,6 +6,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import Stemmer
@@ -21,71 +22,89 @@ STOPWORDS = frozenset(
     would wouldn you your yours yourself""".split()  # noqa: SIM905
 )
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no spaces, or none between a word and its endings.
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: a space does not mark where a word ends.
 _UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
-    "\uac00-\ud7af\U00020000-\U0003134f"
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
+    "\uac00-\ud7af\uff66-\uff9f\U00020000-\U0003134f"
 )
+# Latin accents, Hebrew points, Arabic vowels and tatweel, invisible marks: all optional to type.
+_OPTIONAL = "\u00ad\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u200c-\u200f"
 # `\w` leaves out the vowel signs of the Indic scripts, which would cut every word to pieces.
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
-_TOKEN = re.compile(rf"[{_UNSPACED}]+|{_LETTER}++(?:[-_./:@]{_LETTER}++)*+")
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_OPTIONAL}\u0900-\u0963\u0966-\u0dff])"
+_TOKEN = re.compile(rf"(?P<run>[{_UNSPACED}]+)|{_LETTER}++(?:[-_./:@]{_LETTER}++)*+")
 _ASCII_TOKEN = re.compile(r"[A-Za-z0-9]++(?:[-_./:@][A-Za-z0-9]++)*+")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_OPTIONAL_MARK = re.compile(f"[{_OPTIONAL}]")
+_LITERAL = re.compile(r"[0-9_@/]|[a-z][A-Z]|\w\.\w\w|[^\x00-\u036f]")
 _JOINT = re.compile(r"[-_./:@]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-# Latin accents, Hebrew points, Arabic vowels and tatweel, and invisible marks: all optional to type.
-_OPTIONAL = re.compile(
-    "[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u200c-\u200f]"
-)
 _PLAIN = str.maketrans("øØłŁđĐıةى٠١٢٣٤٥٦٧٨٩", "oOlLdDiهي0123456789")
 _ARABIC_ARTICLE = re.compile("^(?:[وفبك]?ال|لل)(?=..)")
+_FIRST_IDEOGRAPH = "\u3400"
 _LONGEST_CACHED = 40
 
 _thread = threading.local()
 
 
+class Word(NamedTuple):
+    """Where a word lies in a text, and its terms."""
+
+    start: int
+    end: int
+    terms: tuple[str, ...]
+
+
+def words(text: str) -> Iterator[Word]:
+    """The words of `text` that are worth searching by, in order."""
+    for token in (_ASCII_TOKEN if text.isascii() else _TOKEN).finditer(text):
+        start, end = token.span()
+        if token.lastgroup:
+            yield from _grams(token[0], start)
+        elif found := (_cached_terms if end - start <= _LONGEST_CACHED else _terms_of)(token[0]):
+            yield Word(start, end, found)
+
+
 def terms(text: str) -> list[str]:
     """The terms of `text`, in order: stems, identifiers whole and in parts, pairs of ideographs."""
-    tokens = _ASCII_TOKEN.findall(text) if text.isascii() else _TOKEN.findall(fold(text))
-    found: list[str] = []
-    for token in tokens:
-        found += _cached_terms(token) if len(token) <= _LONGEST_CACHED else _token_terms(token)
-    return found
+    return [term for word in words(text) for term in word.terms]
+
+
+def is_literal(word: str) -> bool:
+    """Whether only its spelling tells `word` from others: a number, a code, a foreign script."""
+    return _LITERAL.search(word) is not None
+
+
+def hashed(found: Iterable[str]) -> NDArray[np.uint32]:
+    """The numbers that stand for terms in the postings."""
+    return np.array([zlib.crc32(term.encode()) for term in found], dtype="<u4")
+
+
+def _terms_of(token: str) -> tuple[str, ...]:
+    pieces = _JOINT.split(fold(token))
+    parts = [part.casefold() for piece in pieces for part in _HUMP.split(piece) if part]
+    stems = tuple(_stem(part) for part in parts if part not in STOPWORDS)
+    return stems if len(parts) < 2 else (_stem("".join(parts)), *stems)
+
+
+_cached_terms = lru_cache(maxsize=1 << 15)(_terms_of)
 
 
 def fold(text: str) -> str:
     """`text` without the accents and variant forms that people type or leave out at will."""
-    bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", text))
+    if text.isascii():
+        return text
+    bare = _OPTIONAL_MARK.sub("", unicodedata.normalize("NFKD", text))
     return unicodedata.normalize("NFC", bare).translate(_PLAIN)
 
 
-def hashed(words: Iterable[str]) -> NDArray[np.uint32]:
-    """The numbers that stand for `words` in the postings."""
-    return np.array([zlib.crc32(word.encode()) for word in words], dtype="<u4")
-
-
-def unpack(postings: bytes) -> NDArray[np.uint32]:
-    """The hashed terms in a passage's stored postings."""
-    return np.frombuffer(postings, dtype="<u4")
-
-
-def _token_terms(token: str) -> tuple[str, ...]:
-    if _IS_UNSPACED(token):
-        return tuple(_grams(token))
-    parts = [part.casefold() for piece in _JOINT.split(token) for part in _HUMP.split(piece)]
-    stems = tuple(_stem(part) for part in parts if part not in STOPWORDS)
-    return stems if len(parts) == 1 else (_stem("".join(parts)), *stems)
-
-
-_cached_terms = lru_cache(maxsize=1 << 15)(_token_terms)
-
-
-def _grams(run: str) -> Iterator[str]:
-    for at, character in enumerate(run):
-        if len(run) == 1 or character >= "\u3400":  # an ideograph is a word; a kana is not
-            yield character
-        if at + 1 < len(run):
-            yield run[at : at + 2]
+def _grams(run: str, start: int) -> Iterator[Word]:
+    """Each pair of neighbouring characters, and each character that can be a word by itself."""
+    letters = unicodedata.normalize("NFKC", run)
+    for at, letter in enumerate(letters):
+        alone = (letter,) if len(letters) == 1 or letter >= _FIRST_IDEOGRAPH else ()
+        pair = (letters[at : at + 2],) if at + 1 < len(letters) else ()
+        if alone or pair:
+            place = start + min(at, len(run) - 1)
+            yield Word(place, place + 1, alone + pair)
 
 
 def _stem(word: str) -> str:

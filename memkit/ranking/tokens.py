@@ -1,9 +1,49 @@
 """Late interaction: matching a question to a passage word by word."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from numpy.typing import NDArray
+
+from memkit.ranking import terms
+from memkit.ranking.arrays import Floats, Ints
 
 
-def pack(text: str, tokens: NDArray[np.float32], spans: NDArray[np.int32]) -> bytes:
-    """What is stored of a passage's token vectors: the sign of each number, as one bit."""
-    return np.packbits(tokens > 0, axis=1).tobytes()
+def pack(text: str, tokens: Floats, spans: Ints) -> bytes:
+    """What is stored of a passage's token vectors: for each word, one bit for each dimension.
+
+    Signs of whole words, without the stopwords, recall as well as every token in full, in an
+    eightieth of the room.
+    """
+    vectors = word_vectors(list(terms.words(text)), tokens, spans)
+    return _signs(vectors[vectors.any(axis=1)]).tobytes()
+
+
+def word_vectors(words: Sequence[terms.Word], tokens: Floats, spans: Ints) -> Floats:
+    """For each word, the sum of the vectors of its tokens: zeros if it lies past the window."""
+    bounds = np.array([word[:2] for word in words], np.int32).reshape(-1, 2)
+    overlaps = (spans[:, 0] < bounds[:, 1:]) & (spans[:, 1] > bounds[:, :1])
+    return overlaps.astype(np.float32) @ tokens
+
+
+def likeness(asked: Floats, packed: Sequence[bytes]) -> Floats:
+    """For each word asked and each packed passage, from -1 to 1, how like it the closest word is.
+
+    No passage may be empty.
+    """
+    wanted = _signs(asked).view(np.uint64)
+    lanes = wanted.shape[1]
+    stored = np.frombuffer(b"".join(packed), np.uint64).reshape(-1, lanes).T.copy()
+    counts = np.array([len(one) for one in packed]) // (8 * lanes)
+    differing = np.empty((len(wanted), stored.shape[1]), np.uint16)
+    for row, word in zip(differing, wanted, strict=True):
+        np.bitwise_count(stored ^ word[:, None]).sum(axis=0, dtype=np.uint16, out=row)
+    fewest = np.minimum.reduceat(differing, counts.cumsum() - counts, axis=1)
+    return 1 - fewest.astype(np.float32) * (2 / asked.shape[1])
+
+
+def _signs(vectors: Floats) -> Ints:
+    """A row of bits for each vector, padded to whole 64-bit lanes."""
+    rows, width = vectors.shape
+    bits = np.zeros((rows, width + -width % 64), np.bool_)
+    bits[:, :width] = vectors > 0
+    return np.packbits(bits, axis=1)

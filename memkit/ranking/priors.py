@@ -1,0 +1,127 @@
+"""The signals that need no match: who said a passage, when, and what kind of remark it is.
+
+Each takes the facts of some passages and gives a number for each, or one number for them all.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta, tzinfo
+
+import numpy as np
+
+from memkit.ranking.arrays import Floats, Mask
+from memkit.ranking.catalog import TURN, Facts, code
+from memkit.ranking.question import Question
+from memkit.ranking.traits import Trait
+
+_DAY = 86_400_000_000
+_EPOCH = date(1970, 1, 1).toordinal()
+_DAYS_AHEAD, _DAYS_AFTER = 3, 10
+"""How fast a date's pull fades: people tell of a day for longer after it than before."""
+_SHORTEST_NICKNAME = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Asking:
+    """A question, with what its names and dates mean in one space."""
+
+    question: Question
+    speakers: tuple[int, ...]
+    """The codes of the speakers that it names, the first named first."""
+    utc_offset: int
+    """In microseconds."""
+
+
+def resolve(question: Question, speakers: frozenset[str], now: datetime, zone: tzinfo) -> Asking:
+    """Find the space's speakers in the question."""
+    text = question.text.casefold()
+    named = sorted((at, code(name)) for name in speakers if (at := _place(name, text)) >= 0)
+    offset = now.astimezone(zone).utcoffset() or timedelta()
+    return Asking(question, tuple(who for _, who in named), offset // timedelta(microseconds=1))
+
+
+def _place(name: str, text: str) -> int:
+    first, *_ = name.casefold().split() or [name]
+    if first not in text:
+        return -1
+    found = re.search(rf"(?<![a-z0-9]){re.escape(first)}(?![a-z0-9])", text)
+    return found.start() if found else -1
+
+
+def has(facts: Facts, trait: int) -> Mask:
+    """Which passages have any of the traits."""
+    return facts.traits & int(trait) != 0
+
+
+def speaker(asking: Asking, facts: Facts) -> Floats | float:
+    """The question names who said it. Of several names, the first is its subject."""
+    if not asking.speakers:
+        return 0.0
+    first = facts.speaker == asking.speakers[0]
+    named = first * (1.0 if len(asking.speakers) == 1 else 0.5)
+    return np.where(facts.type == TURN, named, 1.0 if len(asking.speakers) == 1 else 0.5)
+
+
+def said_on(asking: Asking, facts: Facts) -> Floats | float:
+    """It was said on or near a date that the question names."""
+    pull: Floats | float = 0.0
+    for period in asking.question.periods:
+        day = (facts.at + asking.utc_offset) // _DAY + _EPOCH
+        early, late = period.first.toordinal() - day, day - period.last.toordinal()
+        away = np.maximum(np.maximum(early / _DAYS_AHEAD, late / _DAYS_AFTER), 0)
+        pull = np.maximum(pull, np.exp(-np.minimum(away, 20)))
+    return pull
+
+
+def speaks_of(asking: Asking, facts: Facts) -> Floats | float:
+    """It speaks of a date that the question names: "yesterday", said on the day after."""
+    pull: Floats | float = 0.0
+    for period in asking.question.periods:
+        first, last = period.first.toordinal(), period.last.toordinal()
+        overlaps = (facts.first_day <= last) & (facts.last_day >= first)
+        pull = np.maximum(pull, overlaps & (facts.last_day - facts.first_day <= last - first + 31))
+    return pull
+
+
+def answer(asking: Asking, facts: Facts) -> Floats | float:
+    """It holds the kind of thing asked for: a time for "when", a name for "who", a number."""
+    return has(facts, asking.question.seeks) * 1.0 if asking.question.seeks else 0.0
+
+
+def statement(asking: Asking, facts: Facts) -> Floats | float:
+    """It tells something of its speaker, rather than ask."""
+    telling = has(facts, Trait.PERSONAL) | (facts.type != TURN) | facts.assistant
+    return 1.0 * telling - has(facts, Trait.ENDS_ASKING) - has(facts, Trait.ONLY_ASKS)
+
+
+def preference(asking: Asking, facts: Facts) -> Floats | float:
+    """The question asks for advice, and it says how the person wants things."""
+    if not asking.question.wants_advice:
+        return 0.0
+    return 1.0 * (has(facts, Trait.RULE | Trait.LIKING) & ~facts.assistant)
+
+
+def own_words(asking: Asking, facts: Facts) -> Floats | float:
+    """It is not the assistant's, which mostly restates what it was told."""
+    question = asking.question
+    return 0.0 if question.recap or question.of_assistant > 0 else 1.0 * ~facts.assistant
+
+
+def voice(asking: Asking, facts: Facts) -> Floats | float:
+    """It is from the side of the chat whose words the question asks for."""
+    side = asking.question.of_assistant or asking.question.recap
+    return 1.0 * (facts.assistant == (side > 0)) if side else 0.0
+
+
+Prior = Callable[[Asking, Facts], Floats | float]
+PRIORS: tuple[Prior, ...] = (
+    speaker,
+    said_on,
+    speaks_of,
+    answer,
+    statement,
+    preference,
+    own_words,
+    voice,
+)

@@ -1,0 +1,124 @@
+"""Reading a message as a question: which part of it asks, and for what."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from memkit.ranking import dates, passages, terms, traits
+from memkit.ranking.traits import Trait
+
+_LONGEST_WHOLE = 600
+"""In characters. A longer message is taken for a paste, whose question is at one of its ends."""
+_LONGEST_BACKGROUND = 20_000
+_FEW_TERMS = 2
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+
+
+_SEEKS = {
+    Trait.DATE | Trait.DURATION: _cue(
+        r"^when|when (?:did|was|is|does|do|will)|how long|how many (?:days|weeks|months|years)"
+        r"|(?:what|which) (?:year|month|day|date|time)"
+    ),
+    Trait.NUMBER: _cue("how (?:many|much|old|often)"),
+    Trait.NAME: _cue("where|who|which|names?|called"),
+}
+_TO_THE_ASSISTANT = _cue(
+    r"(?:did|had) you|have you (?:\w+ed|said|told|given)"
+    r"|you(?:'ve| have| had)? (?:\w+ly |also |once |just )?"
+    r"(?:\w\w+[^e\W]ed|said|told|gave|given|wrote|sent|made|came up)"
+    r"|your (?:\w+ )?(?:advice|answers?|suggestions?|recommendations?|explanation|reply|tips?)"
+    r"|(?:the )?assistant(?:'s| \w+ed| say| said| recommend| suggest)"
+)
+_TO_THE_USER = _cue(r"(?:did|have|had) i|i (?:said|told|mentioned|asked|brought)")
+_TO_BOTH = _cue(
+    r"summar\w+|recap|overview|(?:did|have) we|we(?:'ve| have| had)? (?:\w+ed|spoke|went over)"
+    r"|our (?:last|previous|earlier) (?:chat|conversation|discussion)"
+)
+_FOR_ADVICE = _cue(
+    r"should i|(?:can|could|would) you|how (?:do|can|would) i|suggest|recommend|help me|any tips"
+    r"|what are some"
+)
+_OF_THE_PAST = _cue(
+    r"did|was|were|had|used to|before|previous(?:ly)?|former(?:ly)?|first|original(?:ly)?|old|ever"
+)
+_OF_NOW = _cue("now|nowadays|current(?:ly)?|these days|still|latest|at the moment")
+_GOING_ON = _cue(r"^\W*(?:and|but|or|also|what about|how about|what else|tell me more|go on)")
+_POINTING = _cue("it|its|that|this|these|those|they|them|their|there|he|she|him|her|his|ones?")
+_EMPTY_TERMS = frozenset(
+    terms.terms(
+        "one first second third last next else more tell go mean think say thing please remind "
+        "explain much many long exactly really ok"
+    )
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """What recall understands of a message."""
+
+    text: str
+    """The part that is embedded and searched for."""
+    words: tuple[terms.Word, ...]
+    background: tuple[str, ...]
+    """The terms of a paste around the question."""
+    periods: tuple[dates.Period, ...]
+    seeks: int
+    """The traits that an answer would have."""
+    of_assistant: float
+    """From -1, when it asks for the user's words, to 1, when it asks for the assistant's."""
+    recap: bool
+    wants_advice: bool
+    about_now: bool
+    asks: bool
+
+
+def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
+    """Understand `message`. `earlier` holds the turns before it, if it leans on them."""
+    own = _focus(message)
+    text = " ".join([*map(_focus, earlier), own])
+    pasted = message[-_LONGEST_BACKGROUND:] if len(message) > _LONGEST_WHOLE else ""
+    periods = tuple(dates.periods(own, now.date()))
+    to_assistant, recap = bool(_TO_THE_ASSISTANT.search(own)), bool(_TO_BOTH.search(own))
+    to_user = bool(_TO_THE_USER.search(own))
+    past = bool(periods or _OF_THE_PAST.search(own))
+    return Question(
+        text=text,
+        words=tuple(terms.words(text)),
+        background=tuple(dict.fromkeys(terms.terms(pasted))),
+        periods=periods,
+        seeks=sum(trait for trait, cue in _SEEKS.items() if cue.search(own)),
+        of_assistant=to_assistant - to_user,
+        recap=recap,
+        wants_advice=bool(_FOR_ADVICE.search(own)) and not (to_assistant or to_user or recap),
+        about_now=not past or bool(_OF_NOW.search(own)),
+        asks=any(map(traits.asks, traits.SENTENCE.findall(own))),
+    )
+
+
+def is_follow_up(message: str) -> bool:
+    """Whether `message` says too little to be searched without the turns before it."""
+    if len(message) > _LONGEST_WHOLE:
+        return False
+    said = len(set(terms.terms(message)) - _EMPTY_TERMS)
+    if _GOING_ON.match(message):
+        return said <= _FEW_TERMS
+    return (said <= _FEW_TERMS and bool(_POINTING.search(message))) or not said
+
+
+def _focus(message: str) -> str:
+    """A short message whole. Of a long one, the questions at its ends, else the ends."""
+    message = message.strip()
+    if len(message) <= _LONGEST_WHOLE:
+        return message
+    half = _LONGEST_WHOLE // 2
+    head, tail = message[:half], message[-half:]
+    closing, opening = traits.SENTENCE.findall(tail)[-2:], traits.SENTENCE.findall(head)[:1]
+    asked = " ".join(list(filter(traits.asks, closing)) or filter(traits.asks, opening))
+    if asked and not is_follow_up(asked):
+        return asked
+    start, end = next(passages.spans(head))
+    return f"{head[start:end]} {tail}"

@@ -1,0 +1,92 @@
+"""Keeping each space's catalog level with its passage log."""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memkit.entries import ENTRY_TYPES, ROLES
+from memkit.ledger import Ledger, SpaceState, passages, search
+from memkit.ledger.spaces import Tx
+from memkit.ranking.catalog import Catalog, Facts, code
+from memkit.ranking.passages import unpack
+from memkit.recall.cache import Cache
+
+_STRETCH = 8192
+"""How much of the log is read at a time, so that its rows never all sit in memory."""
+_OBJECTS = 4000
+"""What the arrays of a catalog take when they are empty, in bytes."""
+
+
+class Catalogs:
+    """Builds a space's catalog on first use, and after that reads only what has changed."""
+
+    def __init__(self, ledger: Ledger, cache: Cache) -> None:
+        self._ledger, self._cache = ledger, cache
+        self._locks = [threading.Lock() for _ in range(16)]  # spaces share them by number
+
+    def current(self, state: SpaceState) -> Catalog:
+        """A catalog at least as new as `state`."""
+        with self._locks[state.id % len(self._locks)]:
+            head, catalog = self._cache.get([state.id])[0] or (0, _EMPTY)
+            if head < state.head:
+                with self._ledger.reading(state.id) as tx:
+                    followed = _follow(tx, catalog, head, state.head) if head else None
+                    catalog = followed or _read(tx, _EMPTY, 0, state.head, [])
+                head = state.head
+                self._cache.put(state.id, (head, catalog), catalog.nbytes + _OBJECTS)
+            return catalog  # type: ignore[no-any-return]
+
+
+def _follow(tx: Tx, catalog: Catalog, after: int, until: int) -> Catalog | None:
+    """The catalog with a stretch of the log applied, or None once it is mostly dead rows."""
+    removed = passages.removed(tx, after=after, until=until)
+    followed = _read(tx, catalog, after, until, removed)
+    return followed if 2 * followed.size >= len(followed.alive) else None
+
+
+def _read(tx: Tx, catalog: Catalog, after: int, until: int, removed: Sequence[int]) -> Catalog:
+    parts, speakers = [_EMPTY.facts], set[str]()
+    postings, first = catalog.postings, len(catalog.alive)
+    for start in range(after, until, _STRETCH):
+        if logged := search.log(tx, after=start, until=min(start + _STRETCH, until)):
+            facts, terms = _facts(logged)
+            rows = np.arange(first, first + len(facts)).repeat(facts.length)
+            postings, first = postings.extended(terms, rows), first + len(facts)
+            parts.append(facts)
+            speakers.update(filter(None, map(_speaker, logged)))
+    return catalog.changed(Facts.joined(parts).numbered(), postings, speakers, removed)
+
+
+def _facts(logged: Sequence[search.Logged]) -> tuple[Facts, NDArray[np.uint32]]:
+    headers, lengths, terms = unpack([one.postings for one in logged])
+    unnumbered = np.zeros(len(logged), np.int32)
+    facts = Facts(
+        id=np.array([one.id for one in logged], np.int64),
+        entry=np.array([one.entry_id for one in logged], np.int64),
+        ordinal=unnumbered,
+        siblings=unnumbered,
+        start=np.array([one.start for one in logged], np.int32),
+        end=np.array([one.end for one in logged], np.int32),
+        type=np.array([ENTRY_TYPES.index(one.type) for one in logged], np.int8),
+        scope=np.array([code(one.scope) for one in logged], np.int64),
+        session=np.array([code(one.session) for one in logged], np.int64),
+        speaker=np.array([code(_speaker(one)) for one in logged], np.int64),
+        assistant=np.array([one.role == "assistant" for one in logged], np.bool_),
+        at=np.array([one.microseconds for one in logged], np.int64),
+        length=lengths,
+        digest=headers["digest"],
+        traits=headers["traits"],
+        first_day=headers["first_day"],
+        last_day=headers["last_day"],
+    )
+    return facts, terms
+
+
+def _speaker(logged: search.Logged) -> str | None:
+    """The speaker's name, unless it only repeats the role."""
+    return None if (logged.speaker or "").lower() in ROLES else logged.speaker
+
+
+_EMPTY = Catalog.empty(_facts([])[0])

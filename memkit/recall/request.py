@@ -1,0 +1,55 @@
+"""What a recall is asked for, and which passages that leaves to look at."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from memkit.entries import ENTRY_TYPES, GLOBAL, EntryType
+from memkit.ranking.arrays import Mask
+from memkit.ranking.catalog import Catalog, code
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One search of one space."""
+
+    query: str
+    scope: str | None = None
+    k: int = 15
+    types: Collection[EntryType] | None = None
+    topic: str | None = None
+    """The turn's topic, unless the hits point to another."""
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    session: str | None = None
+    """The conversation that the query belongs to, whose last turns explain a follow-up."""
+    exclude: frozenset[int] = frozenset()
+    """Entries that the model has been shown. They are ranked as ever, and then left out."""
+    visible: frozenset[str] = frozenset()
+    """The same, by their text."""
+    since: datetime | None = None
+    until: datetime | None = None
+    cut: bool = True
+    """Whether to leave out what is irrelevant, even if that is everything."""
+
+    @property
+    def only_quotes(self) -> bool:
+        """Whether quotes alone are asked for. They have no cut: few words tie one to its use."""
+        return self.types is not None and set(self.types) == {"quote"}
+
+    def within(self, catalog: Catalog) -> Mask:
+        """Which rows of `catalog` are of the scope, types and time asked for."""
+        facts, allowed = catalog.facts, catalog.alive
+        if self.scope is not None:
+            allowed = allowed & ((facts.scope == code(self.scope)) | (facts.scope == code(GLOBAL)))
+        if self.types is not None:
+            allowed = allowed & np.array([name in self.types for name in ENTRY_TYPES])[facts.type]
+        if self.since is not None:
+            allowed = allowed & (facts.at >= (self.since - _EPOCH) // _MICROSECOND)
+        if self.until is not None:
+            allowed = allowed & (facts.at <= (self.until - _EPOCH) // _MICROSECOND)
+        return allowed

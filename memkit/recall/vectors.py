@@ -1,0 +1,118 @@
+"""A space's vectors: the nearest from Chroma, with an exact scan for whatever it lacks."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from memkit.index import Found, Index, Shelf
+from memkit.ledger import Ledger, SpaceState, passages, search
+from memkit.policy import Policy
+from memkit.ranking.arrays import Floats, Ints, Mask, best, places_in
+from memkit.ranking.catalog import Catalog
+from memkit.ranking.pool import Encodings
+from memkit.recall.cache import Cache
+
+_BLOCK = 1024
+"""A scan reads and keeps the log in stretches of this many numbers."""
+_FEW = 512
+"""So few vectors are fetched one by one, whatever blocks they lie in."""
+_NARROW = 0.2
+"""Chroma cannot filter, so a search of a smaller share of the space than this is a scan."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Block:
+    until: int
+    ids: Ints
+    vectors: Floats
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Vectors:
+    """Reads one generation of vectors, through the cache."""
+
+    ledger: Ledger
+    index: Index
+    generation: int
+    cache: Cache
+    policy: Policy
+    on_unindexed: Callable[[SpaceState], None]
+
+    def nearest(
+        self, state: SpaceState, catalog: Catalog, allowed: Mask, vector: Floats, n: int
+    ) -> tuple[Ints, Floats]:
+        """The `n` allowed rows that lie nearest to `vector`, and their cosines."""
+        ids, count = catalog.facts.id, int(np.count_nonzero(allowed))
+        is_narrow = count < _NARROW * catalog.size
+        if is_narrow and count <= _FEW:
+            rows = np.flatnonzero(allowed)
+            found = self.encodings(state, ids[rows], len(vector))
+            parts = [(ids[rows][found.present], found.vectors[found.present] @ vector)]
+        else:
+            wanted = n * catalog.size // count
+            indexed = None if is_narrow else self._indexed(state, catalog, vector, wanted)
+            parts = list(self._scan(state, vector, after=indexed.mark if indexed else 0))
+            parts += [(indexed.ids, indexed.similarities)] if indexed else []
+        if not parts:
+            return np.zeros(0, np.int64), np.zeros(0)
+        found_ids, cosines = map(np.concatenate, zip(*parts, strict=True))
+        rows = places_in(ids, found_ids)
+        kept = np.flatnonzero((rows >= 0) & allowed[rows])
+        kept = kept[best(cosines[kept], n)]
+        return rows[kept], cosines[kept]
+
+    def encodings(self, state: SpaceState, ids: Ints, width: int) -> Encodings:
+        """The vectors and packed words of some passages. `width` is that of a vector."""
+        wanted = ids.tolist()
+        kept = dict(zip(wanted, self.cache.get([(state.id, id) for id in wanted]), strict=True))
+        if missing := [id for id, one in kept.items() if one is None and id <= state.embedded]:
+            with self.ledger.reading(state.id) as tx:
+                stored = search.encoded(tx, self.generation, missing)
+            matrix = passages.unpack([vector for _, vector, _ in stored])
+            for (id, _, words), vector in zip(stored, matrix, strict=True):
+                kept[id] = vector.tobytes(), words
+                self.cache.put((state.id, id), kept[id], vector.nbytes + len(words or b""))
+        blank = bytes(4 * width), None
+        vectors, words = zip(*(one or blank for one in kept.values()), strict=True)
+        present = np.array([one is not None for one in kept.values()])
+        return Encodings(
+            np.frombuffer(b"".join(vectors), np.float32).reshape(-1, width), words, present
+        )
+
+    def _indexed(self, state: SpaceState, catalog: Catalog, vector: Floats, n: int) -> Found | None:
+        if catalog.size < self.policy.index_threshold:
+            return None
+        found = self.index.search(Shelf(state.id, self.generation), vector.astype(np.float32), n)
+        if found is None or state.embedded - found.mark >= self.policy.index_threshold:
+            self.on_unindexed(state)
+        if found is None:
+            return None
+        # Until Chroma hears of a removal it returns the passage, in place of one that is alive.
+        rows = places_in(catalog.facts.id, found.ids)
+        alive = np.count_nonzero((rows >= 0) & catalog.alive[rows])
+        return found if 2 * alive >= len(rows) else None
+
+    def _scan(self, state: SpaceState, vector: Floats, after: int) -> Iterator[tuple[Ints, Floats]]:
+        for start in range(after - after % _BLOCK, state.embedded, _BLOCK):
+            until = min(start + _BLOCK, state.embedded)
+            if until > after:
+                block = self._block(state.id, start, until)
+                first = block.ids.searchsorted(after, "right")
+                if first < len(block.ids):
+                    yield block.ids[first:], block.vectors[first:] @ vector
+
+    def _block(self, space_id: int, start: int, until: int) -> _Block:
+        key = space_id, "block", start
+        kept: _Block | None = self.cache.get([key])[0]
+        if kept and kept.until >= until:
+            return kept
+        with self.ledger.reading(space_id) as tx:
+            after = kept.until if kept else start
+            ids, vectors = passages.vectors_between(tx, self.generation, after=after, until=until)
+        if kept and len(kept.ids):
+            vectors = np.concatenate([kept.vectors, vectors]) if len(ids) else kept.vectors
+            ids = np.concatenate([kept.ids, ids])
+        block = _Block(until, ids, vectors)
+        self.cache.put(key, block, ids.nbytes + vectors.nbytes)
+        return block
