@@ -85,11 +85,16 @@ class Folder:
         if name not in self._ids:
             return
         self._engine.delete_collection(name, **_HOME)
-        del self._marks[self._ids.pop(name)]
-        # Chroma leaves a deleted collection's vectors on disk.
+        id = self._ids.pop(name)
+        del self._marks[id]
+        # Chroma leaves a deleted collection's vectors on disk, in its log and in their segment.
         self._engine = None
-        with closing(sqlite3.connect(self._database)) as database:
-            live = {id for (id,) in database.execute("SELECT id FROM segments")}
+        with closing(sqlite3.connect(self._database, isolation_level=None)) as database:
+            database.execute(
+                "UPDATE embeddings_queue SET vector = NULL WHERE topic LIKE ?", [f"%{id}"]
+            )
+            database.execute("VACUUM")
+            live = {row[0] for row in database.execute("SELECT id FROM segments")}
         for segment in self._path.iterdir():
             if segment.is_dir() and segment.name not in live:
                 shutil.rmtree(segment)

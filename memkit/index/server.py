@@ -67,11 +67,8 @@ class ServerChroma:
 
     def create(self, name: str) -> Collection:
         body = {"name": name, "configuration": {"hnsw": HNSW}, "get_or_create": True}
-        try:
-            with _understood():
-                return _collection(self._call("POST", "", body))
-        except Gone:
-            raise Unavailable("it has no such tenant or database") from None
+        with _understood():
+            return _collection(self._call("POST", "", body))
 
     def query(self, id: str, vector: Floats, n: int, timeout: float) -> Neighbours:
         body = {"query_embeddings": [vector.copy()], "n_results": n, "include": ["distances"]}
@@ -131,6 +128,8 @@ def _answer(response: "httpx.Response") -> Any:
             raise Gone
         case {"error": "InternalError", "message": message}:
             raise Damaged(message)
+        case {"message": message} if response.status_code == 400:
+            raise Unavailable(f"{refusal}: {message}")
     raise Unavailable(refusal)
 
 
