@@ -1,13 +1,13 @@
 """The life of an open store and its learner: forks, exit, and being found again by a pickle."""
 
 import atexit
-import os
 import threading
-from dataclasses import dataclass, is_dataclass, replace
+from dataclasses import dataclass, replace
 from uuid import uuid4
 from weakref import WeakValueDictionary
 
 from memkit import forking
+from memkit.embedding import is_portable
 from memkit.learning.learner import Learner, as_extractor
 from memkit.settings import Settings, system_clock
 from memkit.store import Store
@@ -44,13 +44,10 @@ class Engine:
     def reference(self) -> Reference:
         """A picklable way back to this store. Live objects, which may hold keys, stay behind."""
         settings = self.store.settings
-        is_plain = isinstance(settings.embedder, str | os.PathLike) or is_dataclass(
-            settings.embedder
-        )
         portable = replace(
             settings,
             chroma=settings.chroma if isinstance(settings.chroma, str) else None,
-            embedder=settings.embedder if is_plain else None,
+            embedder=settings.embedder if is_portable(settings.embedder) else None,
             clock=system_clock,
         )
         return Reference(self._token, portable, self.learner.extractor is not None)

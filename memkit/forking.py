@@ -43,14 +43,17 @@ def watch(watcher: ForkAware) -> None:
 
 
 @contextmanager
-def postponed() -> Iterator[None]:
-    """Make a fork wait until the block ends. Take locks inside it, never around it."""
+def postponed(*, helping: bool = False) -> Iterator[None]:
+    """Make a fork wait until the block ends. Take locks inside it, never around it.
+
+    `helping` is for a thread that one inside may be waiting on: it goes ahead of a waiting fork.
+    """
     gate, thread = _gate, threading.get_ident()
     if thread in gate.inside:
         yield
         return
     with gate.changed:
-        while gate.forks_waiting:
+        while gate.forks_waiting and not helping:
             gate.changed.wait()
         gate.inside.add(thread)
     try:

@@ -32,6 +32,7 @@ class FakeEmbedder:
 
     dimensions = 384
     tokens = True
+    portable = True
     # Shared words are all it knows, so its cosines are taken as they are.
     scale = Scale()
 

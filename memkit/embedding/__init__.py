@@ -1,7 +1,7 @@
 """Text to vectors: the default model, other libraries' embedders, and one scale for them all."""
 
 from memkit.embedding.calibration import Scale, calibrate
-from memkit.embedding.choice import as_embedder
+from memkit.embedding.choice import as_embedder, is_portable
 from memkit.embedding.gguf import GGUF
 from memkit.embedding.minilm import MiniLM
 from memkit.embedding.protocol import Embedder, Embedding
@@ -16,4 +16,5 @@ __all__ = [
     "SentenceTransformer",
     "as_embedder",
     "calibrate",
+    "is_portable",
 ]

@@ -1,8 +1,7 @@
 """Puts every embedder's cosines on one scale, so that one threshold serves them all.
 
-Unrelated texts score about 0.05 with the default model and 0.75 with E5. Two landmarks are
-measured on sample text: how close a question's nearest unrelated remarks come, and how close its
-related ones do. The scale is the line that takes an embedder's landmarks to the default's.
+Unrelated texts score about 0.04 with the default model and 0.73 with E5. A few landmarks are
+measured on sample text, and the scale is the line that takes an embedder's to the default's.
 """
 
 from dataclasses import dataclass
@@ -15,8 +14,9 @@ from memkit.embedding.samples import SAMPLES
 
 # Silence is decided by the best of many unrelated texts, so their upper tail is what counts.
 _NEAREST_UNRELATED = 4
-# In standard deviations of unrelated cosines. Real models pass 2; noise stays under 0.5.
+# In standard deviations of unrelated cosines. The real models tried all pass 2.
 _LEAST_SEPARATION = 1.0
+_ROUNDING = 1e-4
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +39,16 @@ class Landmarks:
     spread: float
     nearest_unrelated: float
     related: float
+
+    @property
+    def range(self) -> float:
+        """How far relatedness moves a cosine."""
+        return self.related - self.unrelated
+
+    @property
+    def border(self) -> float:
+        """Where chance ends and relevance begins: the scale has to be right here above all."""
+        return (self.nearest_unrelated + self.related) / 2
 
 
 DEFAULT_LANDMARKS = Landmarks(unrelated=0.04, spread=0.081, nearest_unrelated=0.171, related=0.323)
@@ -77,11 +87,10 @@ def measure(embedder: Embedder) -> Landmarks:
 
 def _fit(own: Landmarks) -> Scale:
     default = DEFAULT_LANDMARKS
-    gap = own.related - own.nearest_unrelated
-    if gap <= 1e-4 or own.related - own.unrelated < _LEAST_SEPARATION * own.spread:
+    if own.range <= max(_LEAST_SEPARATION * own.spread, _ROUNDING):
         return _for_noise(own)
-    slope = (default.related - default.nearest_unrelated) / gap
-    return Scale(slope, default.related - slope * own.related)
+    slope = default.range / own.range
+    return Scale(slope, default.border - slope * own.border)
 
 
 def _for_noise(own: Landmarks) -> Scale:

@@ -23,6 +23,7 @@ class Checked:
     def __init__(self, embedder: Embedder) -> None:
         self.name = embedder.name
         self.scale: Scale | None = getattr(embedder, "scale", None)
+        self.portable = getattr(embedder, "portable", False)
         self._embedder = embedder
         self._width: int | None = None
 

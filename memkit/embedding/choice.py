@@ -27,6 +27,11 @@ def as_embedder(source: Any = None) -> Embedder:
     return embedder if type(embedder) in (MiniLM, Checked) else Checked(embedder)
 
 
+def is_portable(source: object) -> bool:
+    """Whether `source` only describes a model, so that it can be pickled and holds no key."""
+    return isinstance(source, str | os.PathLike) or getattr(source, "portable", False) is True
+
+
 def _named(source: str | os.PathLike[str]) -> Embedder:
     if source in ("default", MiniLM.name, WEIGHTS.repository):
         return MiniLM()

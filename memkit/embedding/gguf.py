@@ -10,7 +10,7 @@ import numpy as np
 
 from memkit.embedding.lazy import shared
 from memkit.embedding.naming import fingerprint, local_path
-from memkit.embedding.native import exclusive_call, is_forked, thread_count
+from memkit.embedding.native import exclusive_call, is_forked, native_call, thread_count
 from memkit.embedding.prefixes import prefixes_for
 from memkit.embedding.protocol import Embedding
 from memkit.errors import InvalidInput, MissingExtra
@@ -24,6 +24,8 @@ class GGUF:
     It is named by the file's contents, so the file may move. The prefixes go before questions and
     passages; left out, they are those of the family in the file's name (E5, BGE, Nomic, mxbai).
     """
+
+    portable = True
 
     def __init__(
         self,
@@ -61,7 +63,7 @@ class GGUF:
         return Embedding(total / (np.linalg.norm(total) or 1))
 
     def _load(self) -> Any:
-        with exclusive_call():
+        with native_call():
             import llama_cpp
 
             def load(window: int) -> Any:

@@ -23,6 +23,9 @@ class Lazy(Generic[T]):
     one of them starts a fresh try, which goes on in the background if it takes long.
     """
 
+    _lock: threading.Lock
+    _done: threading.Event
+
     def __init__(
         self, name: str, load: Callable[[], T], clock: Callable[[], float] = time.monotonic
     ) -> None:

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from memkit import forking
 from memkit.embedding.calibration import Scale
 from memkit.embedding.hub import HubFile
 from memkit.embedding.lazy import shared
@@ -42,6 +44,7 @@ class MiniLM:
 
     name = "all-MiniLM-L6-v2-int8"
     scale = Scale()
+    portable = True
 
     def __init__(
         self, folder: str | os.PathLike[str] | None = None, *, threads: int | None = None
@@ -58,14 +61,18 @@ class MiniLM:
             return []
         embed = self._model().embed
         threads = min(self._threads, len(texts) // _TEXTS_PER_THREAD)
-        if threads < 2:
+        with forking.postponed():
+            if threads > 1:
+                # Once the main thread has ended, Python refuses new pools with a RuntimeError.
+                with suppress(RuntimeError), ThreadPoolExecutor(threads, "memkit-embed") as pool:
+                    return list(pool.map(embed, texts))
             return [embed(text) for text in texts]
-        with ThreadPoolExecutor(threads, "memkit-embed") as pool:
-            return list(pool.map(embed, texts))
 
     def embed_query(self, text: str) -> Embedding:
         """Embed a question."""
-        return self._model().embed(text)
+        model = self._model()
+        with forking.postponed():
+            return model.embed(text)
 
     def _model(self) -> "_Model":
         folder = self._folder

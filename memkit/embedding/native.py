@@ -1,73 +1,57 @@
-"""Makes native model code safe to call in a process that has threads, and that forks.
+"""Makes native model code safe to call in a process that has threads, forks and exits."""
 
-A child inherits every lock that the parent's other threads held, but not the threads that would
-release them. So a fork first waits for the model calls in flight, and holds new ones back.
-"""
-
+import atexit
 import os
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from memkit.errors import InvalidInput
+from memkit import forking
+from memkit.errors import EmbedderUnavailable, InvalidInput
 
-# A model that is stuck must not take the application's forks with it.
-_LONGEST_WAIT_SECONDS = 30.0
+_EXIT_WAIT_SECONDS = 30.0
 _MOST_THREADS = 4
 
 
-class _Gate:
-    def __init__(self) -> None:
-        self.forked = False
-        self._start()
+class _Calls:
+    """The model calls in flight in this process."""
 
-    def _start(self) -> None:
+    def __init__(self, *, forked: bool) -> None:
+        self.forked = forked
         self.changed = threading.Condition()
         self.turn = threading.Lock()
-        self.calls = 0
-        self.forks = 0
-
-    def before_fork(self) -> None:
-        with self.changed:
-            self.forks += 1
-            self.changed.wait_for(lambda: not self.calls, _LONGEST_WAIT_SECONDS)
-
-    def in_parent(self) -> None:
-        with self.changed:
-            self.forks -= 1
-            self.changed.notify_all()
-
-    def in_child(self) -> None:
-        self.forked = True
-        self._start()
+        self.running = 0
+        self.exiting_thread: int | None = None
 
 
-_gate = _Gate()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_gate.before_fork, after_in_parent=_gate.in_parent, after_in_child=_gate.in_child
-    )
+_calls = _Calls(forked=False)
 
 
 @contextmanager
 def native_call() -> Iterator[None]:
-    """A block that no fork interrupts. Blocks must not nest."""
-    with _gate.changed:
-        _gate.changed.wait_for(lambda: not _gate.forks)
-        _gate.calls += 1
-    try:
-        yield
-    finally:
-        with _gate.changed:
-            _gate.calls -= 1
-            _gate.changed.notify_all()
+    """A block that neither a fork nor Python's exit interrupts.
+
+    It may run on a helper thread, so whoever asked for it holds `forking.postponed`.
+    """
+    calls = _calls
+    with forking.postponed(helping=True):
+        with calls.changed:
+            if calls.exiting_thread not in (None, threading.get_ident()):
+                raise EmbedderUnavailable("The process is exiting")
+            calls.running += 1
+        try:
+            yield
+        finally:
+            with calls.changed:
+                calls.running -= 1
+                calls.changed.notify_all()
 
 
 @contextmanager
 def exclusive_call() -> Iterator[None]:
     """A `native_call` for the runtimes that crash or fail when two threads enter at once."""
-    with _gate.turn, native_call():
+    with forking.postponed(), _calls.turn, native_call():
         if is_forked() and (torch := sys.modules.get("torch")):
             torch.set_num_threads(1)
         yield
@@ -75,7 +59,7 @@ def exclusive_call() -> Iterator[None]:
 
 def is_forked() -> bool:
     """Whether this process is a fork, in which OpenMP hangs if asked for a second thread."""
-    return _gate.forked
+    return _calls.forked
 
 
 def thread_count(threads: int | None) -> int:
@@ -86,3 +70,20 @@ def thread_count(threads: int | None) -> int:
     if type(threads) is not int or threads < 1:
         raise InvalidInput(f"threads must be a whole number, 1 or more: {threads!r}")
     return threads
+
+
+@atexit.register
+def _finish_calls() -> None:
+    # A daemon thread that comes back from C++ while Python shuts down aborts the process.
+    with _calls.changed:
+        _calls.exiting_thread = threading.get_ident()
+        _calls.changed.wait_for(lambda: not _calls.running, _EXIT_WAIT_SECONDS)
+
+
+def _after_fork() -> None:
+    global _calls
+    _calls = _Calls(forked=True)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

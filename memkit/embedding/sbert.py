@@ -38,6 +38,7 @@ class SentenceTransformer:
         self._source = _source(model if self._given is None else _origin(model))
         if self._given is None and find_spec("sentence_transformers") is None:
             raise MissingExtra.named("sentence-transformers", f"The embedder {str(model)!r}")
+        self.portable = self._given is None
         source = self._source
         self._prefixes = prefixes_for(_family(source), query_prefix, passage_prefix)
         if isinstance(source, Path):

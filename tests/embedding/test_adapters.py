@@ -9,8 +9,9 @@ from langchain_core.embeddings import DeterministicFakeEmbedding, Embeddings
 from langchain_core.stores import InMemoryByteStore
 from llama_index.core.embeddings import BaseEmbedding, MockEmbedding
 
-from memkit.embedding import as_embedder
+from memkit.embedding import MiniLM, as_embedder, is_portable
 from memkit.errors import InvalidInput, MissingExtra
+from memkit.testing import FakeEmbedder
 
 PASSAGE, QUERY = [3.0, 4.0], [0.0, 2.0]
 
@@ -75,6 +76,11 @@ def test_an_embedder_survives_pickling_and_being_passed_again():
     embedder = as_embedder(ForChroma())
     assert as_embedder(embedder) is embedder
     assert pickle.loads(pickle.dumps(embedder)).embed_query("a").vector.tolist() == [0, 1]
+
+
+def test_only_descriptions_of_models_may_travel_in_a_pickle():
+    assert all(map(is_portable, ["a/b", MiniLM(), FakeEmbedder(), as_embedder(FakeEmbedder())]))
+    assert not any(map(is_portable, [ForLangChain(api_key="k"), as_embedder(ForChroma())]))
 
 
 def test_names_tell_models_apart():

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
+from memkit import forking
 from memkit.embedding import MiniLM, as_embedder
 from memkit.embedding.minilm import TOKENIZER, WEIGHTS, WINDOW
 from memkit.embedding.wordpiece import WordPiece
@@ -89,7 +90,8 @@ def test_a_child_forked_while_other_threads_embed_can_embed(in_a_fork):
 
     def keep_busy():
         while not stop.is_set():
-            model.embed_passages(TEXTS)
+            with forking.postponed():  # as the engine does
+                model.embed_passages(TEXTS)
 
     def agrees():
         return np.array_equal(model.embed_passages(TEXTS)[0].vector, expected)
@@ -101,6 +103,19 @@ def test_a_child_forked_while_other_threads_embed_can_embed(in_a_fork):
         finally:
             stop.set()
         busy.result()
+
+
+def test_a_process_exits_cleanly_while_a_daemon_thread_embeds():
+    program = (
+        "import atexit, threading; from memkit.embedding import MiniLM\n"
+        "model, busy = MiniLM(threads=2), threading.Event()\n"
+        "def work():\n"
+        "    while model.embed_query('word ' * 200): busy.set()\n"
+        "atexit.register(lambda: print(len(model.embed_passages(['last words'] * 8))))\n"
+        "threading.Thread(target=work, daemon=True).start(); busy.wait(100)"
+    )
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (0, "8\n")
 
 
 def test_a_process_loads_the_model_once_and_pickles_none_of_it():
