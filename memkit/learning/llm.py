@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, Literal
 
@@ -11,6 +12,7 @@ from memkit import verbatim
 from memkit.entries import Concept, Kind, Quote
 from memkit.errors import InvalidInput
 from memkit.learning.lessons import ConceptLesson, Exchange, Known, Lesson, QuoteLesson
+from memkit.sameness import gist
 
 log = logging.getLogger("memkit")
 
@@ -19,6 +21,7 @@ _RESPONSE_CHARACTERS = 2000
 _MEMORY_CHARACTERS = 500
 _NAME_CHARACTERS = 100
 _NAMES = 20
+_SHORT_WORD = 3
 
 _INSTRUCTIONS = """\
 You keep the long-term memory of an assistant. Below is one exchange between a person and the \
@@ -180,8 +183,18 @@ def _lessons(
         if item.rewrites is not None and item.replaces is not None:
             raise _Refused("a lesson both rewrites and replaces")
         target = item.replaces if item.rewrites is None else item.rewrites
-        lessons.append(_concept(item, _claim(untouched, target, item.type)))
+        lesson = _concept(item, _claim(untouched, target, item.type))
+        if not _is_echo(lesson, exchange, nearest):
+            lessons.append(lesson)
     return lessons
+
+
+def _is_echo(lesson: ConceptLesson, exchange: Exchange, nearest: Sequence[Concept | Quote]) -> bool:
+    """Whether it repeats a shown memory that the person did not touch on, which would bump it."""
+    if gist(lesson.text) not in {gist(entry.text) for entry in nearest}:
+        return False
+    said = exchange.prompt.casefold()
+    return not any(word in said for word in _words(lesson.text) if len(word) > _SHORT_WORD)
 
 
 def _claim(
@@ -211,16 +224,20 @@ def _quote(item: _QuoteAnswer, exchange: Exchange, old: Concept | Quote | None) 
 def _concept(item: _ConceptAnswer, old: Concept | Quote | None) -> ConceptLesson:
     if item.text in _EXAMPLES or not any(map(str.isalnum, item.text)):
         raise _Refused("a concept is empty, or copies an example")
-    # A rewrite keeps no history, so the part that the model never saw would be deleted.
-    unseen = old is not None and len(old.text) > _MEMORY_CHARACTERS
-    if unseen and item.rewrites is not None:
-        raise _Refused("it rewrites a concept that was too long to be shown whole")
+    # A rewrite keeps no history, so one that drops words would be a way to delete.
+    extends = (
+        old is not None and item.rewrites is not None and _words(old.text) <= _words(item.text)
+    )
     return ConceptLesson(
         text=item.text,
         title=item.title or None,
         kind=item.kind,
         topic=item.topic or None,
         pinned=item.pinned or bool(old and old.pinned),
-        rewrites=item.rewrites,
-        replaces=item.replaces,
+        rewrites=item.rewrites if extends else None,
+        replaces=old.id if old and not extends else None,
     )
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))

@@ -23,7 +23,6 @@ class Held:
         return [
             concept(3, "Lives in Lyon."),
             concept(4, "Is allergic to nuts.", pinned=True),
-            concept(5, "Long. " * 1000),
             Quote(id=6, text="Use miles.", title="t", scope="global", created_at=NOW),
         ]
 
@@ -104,6 +103,18 @@ def test_it_adds_rewrites_and_replaces():
     ]
 
 
+def test_a_rewrite_that_loses_the_old_fact_replaces_it_so_that_history_keeps_it():
+    assert extract(Model(answer({**OSLO, "rewrites": 3}))) == [
+        ConceptLesson(text="Lives in Oslo.", replaces=3)
+    ]
+
+
+def test_a_shown_memory_is_learned_again_only_if_the_person_touched_on_it():
+    model = Model(answer({"type": "concept", "text": "The user lives in Lyon"}))
+    assert extract(model, Exchange(prompt="Thanks, that worked in the end!")) == []
+    assert len(extract(model, Exchange(prompt="Home is still Lyon."))) == 1
+
+
 INVALID = {
     "fenced": f"```json\n{answer(OSLO)}\n```",
     "prose around it": f"Sure! {answer(OSLO)}",
@@ -123,7 +134,6 @@ INVALID = {
             "id as boolean": {**OSLO, "replaces": True},
             "a concept for a quote": {**OSLO, "replaces": 6},
             "rewrites and replaces": {**OSLO, "replaces": 3, "rewrites": 4},
-            "rewrites what it saw in part": {**OSLO, "rewrites": 5},
             "rewrites to nothing": {**OSLO, "text": " ... ", "rewrites": 3},
             "made-up quote": {"type": "quote", "said": "I want metric"},
             "the assistant's words": {"type": "quote", "said": "Use sunscreen."},

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from memkit.learning.builtin.facts import fact_in
+from memkit.learning.builtin.instructions import is_only_a_marker
 from memkit.learning.builtin.lexicon import ACTION, any_of
 from memkit.learning.builtin.prose import Words
 
@@ -20,8 +21,9 @@ _QUESTION = re.compile(
 _JOINT = re.compile(
     r"(?:[,;]\s+|\s+[-–]+\s+|(?<=\w)- |\s*—\s*|\s+(?=(?:and|but|so(?! you know)|because|since|&) ))"
     r"(?:(?:and|but|so|because|since|though|although|as|given that|&) )*"
+    r"|\s+(?=(?:living|based) in )"
     # People who type without punctuation run a question straight on.
-    rf"|\s+(?={_WH}(?: \w+)? {_INVERTED}|(?:can|could) (?:you|u) |any (?:\w+ )?(?:tips|ideas)\b)",
+    rf"|(?<!ask)\s+(?={_WH}(?: \w+)? {_INVERTED}|(?:can|could) (?:you|u) |any (?:tips|ideas)\b)",
     re.IGNORECASE,
 )
 _PLEASANTRY = any_of("""
@@ -34,6 +36,7 @@ _PLEASANTRY = any_of("""
 _PREFACE = any_of("""
     (?:please_)?(?:remember|note|keep_in_mind|bear_in_mind|don't_forget) you_should_know since as
     (?:as_|like_)?i_(?:already_)?(?:told_you|said) my_doctor_(?:says|said|told_me) now
+    i_(?:should|forgot_to)_(?:mention|say|add|tell_you)
 """)
 _OPENING = re.compile(
     rf"(?:{_PLEASANTRY}|no(?=,)|{_PREFACE}(?: that|(?=,| (?:i|im|we|my)\b)))(?:[ ,!-]+|$)",
@@ -42,12 +45,14 @@ _OPENING = re.compile(
 _SUBJECT = re.compile(
     r"(?:i|im|ive|we|you|he|she|it|its|they|there|that's|this is|let'?s|please|pls|always|never"
     r"|don'?t|do not|if|thanks|thank you|call me|from now on|just wondering|wondering"
+    r"|need|want|would|looking|trying|hoping|planning"
     r"|(?:my|our)(?: [\w']+){1,3} (?:is|are|was|has|\w+s|\w+ed)|my name's)\b",
     re.IGNORECASE,
 )
 _REQUEST = re.compile(
     rf"(?:please )?(?!call me)(?:{ACTION}|help) (?:me|an?|some|this)\b"
-    r"|i(?:'?m| am)? (?:not sure|wonder|need help|(?:want|would like) to know)|i'd like to know",
+    r"|i(?:'?m| am)? (?:not sure|wonder|need help|(?:want|would like) to know)|i'd like to know"
+    r"|i(?:'?m| am) (?:looking for|trying to)",
     re.IGNORECASE,
 )
 _CONDITION = re.compile(r"(?:if|when|whenever|unless|once|every time|any ?time)\b", re.IGNORECASE)
@@ -149,7 +154,7 @@ def _joined(text: str) -> list[_Piece]:
     for piece in _pieces(text):
         words = text[piece.start : piece.end]
         before = pieces[-1].plain(text) if pieces else ""
-        subject = _unsaid_subject(before, words)
+        subject = _unsaid_subject(before, piece.joint, words)
         if not pieces or subject or _opens(words, piece.joint, before):
             pieces.append(replace(piece, subject=subject))
         else:
@@ -174,6 +179,8 @@ def _opens(words: str, joint: str, before: str) -> bool:
     """Whether `words` start a clause, rather than go on with the one before."""
     if words.lower().startswith(("always ", "never ")) and joint.rstrip().endswith(("and", "but")):
         return False  # "They are kind and always make time" gives no order.
+    if is_only_a_marker(before):
+        return False
     if "?" in words and "," in joint:
         return not _TAG.match(words)
     if words.lower().startswith("who"):
@@ -183,16 +190,17 @@ def _opens(words: str, joint: str, before: str) -> bool:
     )
 
 
-def _unsaid_subject(before: str, piece: str) -> str:
+def _unsaid_subject(before: str, joint: str, words: str) -> str:
     """What makes a fact of the second half of "I live in Porto and work at Acme", if anything."""
     if not _LENDS_ITS_SUBJECT.match(before):
         return ""
     # In "I'm meeting Bob, a nurse" and "I'm married to Bob, a nurse", the nurse is Bob.
     described = fact_in(before)
-    about_self = described.topic != "family" if described else before.count(" ") <= 2
+    brief = before.count(" ") <= 2 and "and" in joint
+    about_self = described.topic != "family" if described else brief
     copula = about_self and before.lower().startswith(("i am ", "my name is "))
     for subject in ("I ", "I am ") if copula else ("I ",):
-        fact = fact_in(plain(subject + piece))
+        fact = fact_in(plain(subject + words))
         if fact and fact.topic not in ("name", "interests"):
             return subject
     return ""

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from math import inf
 from pathlib import PurePath
 
-from memkit.entries import ROLES, Concept, title_of
+from memkit.entries import Concept
 from memkit.learning.builtin.clauses import Clause, clauses_of, plain
 from memkit.learning.builtin.facts import Fact, denied, fact_in
 from memkit.learning.builtin.instructions import is_for_once, is_standing, is_standing_after
@@ -43,10 +42,10 @@ def _concepts(
     for clause in clauses:
         if clause.mood == "condition":
             return
-        if clause.mood != "stated" or is_standing(clause.plain):
+        if clause.mood != "stated" or _instructs(clause):
             continue
         text = sentence[clause.start : clause.end].typed.rstrip("?:,")
-        lesson = ConceptLesson(text=text, title=_title(text, exchange))
+        lesson = ConceptLesson(text=text)
         if fact := fact_in(clause.plain):
             yield replace(lesson, topic=fact.topic, pinned=fact.pinned, slot=fact.slot)
         elif (untrue := denied(clause.plain)) and (old := _holder(untrue, exchange, known)):
@@ -58,9 +57,9 @@ def _holder(statement: str, exchange: Exchange, known: Known) -> Concept | None:
     fact = fact_in(statement)
     if fact is None:
         return None
+    byline = f"{exchange.speaker}: " if exchange.speaker else ""
     for entry in known.nearest():
-        theirs = _title(entry.text, exchange) in (None, entry.title)
-        if isinstance(entry, Concept) and theirs and _states(entry.text, statement, fact):
+        if isinstance(entry, Concept) and _states(entry.text.removeprefix(byline), statement, fact):
             return entry
     return None
 
@@ -85,7 +84,7 @@ def _one_per_slot(concepts: Sequence[ConceptLesson]) -> list[ConceptLesson]:
 
 def _instruction(sentence: Words, clauses: Sequence[Clause]) -> str | None:
     """The sentence if it holds a standing instruction, less any question or fact beside it."""
-    for before, clause in pairwise([None, *clauses]):
+    for before, clause in zip([None, *clauses], clauses, strict=False):
         if clause.mood == "supposed" or (before and is_for_once(before.plain)):
             return None
         condition = before if before and before.mood == "condition" else None
@@ -100,9 +99,13 @@ def _instruction(sentence: Words, clauses: Sequence[Clause]) -> str | None:
 
 
 def _instructs(clause: Clause) -> bool:
-    """A question can too, if it is only a polite way to ask: "Could you always…?"."""
+    """Whether a clause is an instruction. "Could you always…?" is one, though it asks."""
     question = clause.mood == "asked" and not clause.plain.lower().startswith(_POLITE_QUESTIONS)
-    return not question and is_standing(clause.plain)
+    if question or not is_standing(clause.plain):
+        return False
+    # "Call me Bo from now on" is a name first, but "I like short answers" is no mere interest.
+    fact = fact_in(clause.plain)
+    return fact is None or fact.topic == "interests"
 
 
 def _stands_apart(clause: Clause) -> bool:
@@ -110,22 +113,7 @@ def _stands_apart(clause: Clause) -> bool:
     return not _instructs(clause) and (asks or bool(fact_in(clause.plain)))
 
 
-def _speaker(exchange: Exchange) -> str | None:
-    return None if exchange.speaker in ROLES else exchange.speaker
-
-
-def _title(text: str, exchange: Exchange) -> str | None:
-    """Where people have names, the line in a block must say who "I" is."""
-    speaker = _speaker(exchange)
-    return title_of(f"{speaker}: {text}") if speaker else None
-
-
 def _context(exchange: Exchange) -> str | None:
-    parts = []
-    if speaker := _speaker(exchange):
-        parts.append(f"said by {speaker}")
     if exchange.files:
-        parts.append(f"while working on {PurePath(exchange.files[0]).name}")
-    elif exchange.topic:
-        parts.append(f"while talking about {exchange.topic}")
-    return " ".join(parts) or None
+        return f"while working on {PurePath(exchange.files[0]).name}"
+    return f"while talking about {exchange.topic}" if exchange.topic else None

@@ -10,7 +10,11 @@ from memkit.learning.builtin.lexicon import PASSING
 _LONGEST = 240
 _ABOUT_THEMSELVES = re.compile(r"(?:i|we|my|our) |.*\bcalls? me ", re.IGNORECASE)
 _UNSURE = re.compile(
-    rf"\b(?:{PASSING}|if|unless|would|might|used to|when i was|as a (?:kid|child))\b", re.IGNORECASE
+    rf"\b(?:{PASSING}|if|unless|used to|when i was|as a (?:kid|child))\b", re.IGNORECASE
+)
+# "I'm vegan today" passes, but "I moved to Oslo today" lasts.
+_DATED_EVENT = re.compile(
+    r"(.*\b(?:moved|relocated|started|joined|got|diagnosed)\b.*) (?:today|this \w+)$", re.IGNORECASE
 )
 _DENIAL = re.compile(
     r"(i(?: am)?) (?:no longer|(?:do )?not)( .+?)(?: any ?(?:more|longer))?$", re.IGNORECASE
@@ -49,7 +53,9 @@ _FILING = (
 
 def fact_in(clause: str) -> Fact | None:
     """The lasting fact that a plainly worded clause states, if any."""
-    if len(clause) > _LONGEST or not _ABOUT_THEMSELVES.match(clause) or _UNSURE.search(clause):
+    if len(clause) > _LONGEST or not _ABOUT_THEMSELVES.match(clause):
+        return None
+    if _UNSURE.search(event[1] if (event := _DATED_EVENT.match(clause)) else clause):
         return None
     for pattern, fact in _rules():
         if match := pattern.match(clause):

@@ -31,8 +31,13 @@ _ENCOURAGEMENT = any_of(r"""
 _FROM_NOW_ON = any_of(r"""
     from_now_on from_here_on going_forward in_(?:the_)?future by_default as_a_rule at_all_times
     (?:in|for)_(?:all|every)_(?:your_|future_)*(?:answer|response|repl|conversation|chat)\w*
-    (?:whenever|every_time|each_time|any_?time)_(?:i|you|we) when_i_ask
 """)
+# Something that keeps happening in a chat, unlike "every time I save, it crashes".
+_EVERY_TIME = (
+    r"(?:when(?:ever)?|if|(?:every|each|any) ?time) "
+    r"(?:i (?:ask|say|paste|send|share|mention)\b|you(?:'re| are)? (?:do not know|unsure|not sure)"
+    r"|(?:you )?(?:writ|giv|show|answer|repl|suggest|recommend|explain|review|summari|generat))"
+)
 # A choice among things on the table is no lasting preference.
 _ONE_OF_THESE = any_of(r"""
     it this that these those them yours? mine not(?!_to_(?!say|answer|share)) option version \w$
@@ -45,8 +50,8 @@ _LIKE = r"i (?:do not )?(?:like|love|want|hate|dislike|cannot stand)"
 _WORDINGS = (
     rf"{_POLITE}(?:always|never|do not ever) (?!{_ENCOURAGEMENT}){_VERB},? \S",
     rf"{_POLITE}(?:always|never) (?:apologi[sz]e|guess|swear|force-push|speculate)$",
-    rf"(?=.*\b{_FROM_NOW_ON})(?:{_FROM_NOW_ON}[^,]*?,? )?"
-    rf"(?:{_ORDER}{ACTION}|(?:no )?{MANNER}|i (?:want|would like) (?!to))",
+    rf"(?:{_FROM_NOW_ON},? |(?=.*\b(?:(?!in the future){_FROM_NOW_ON}|(?!if){_EVERY_TIME})))"
+    rf"(?:{_ORDER}(?:always |never )?{ACTION}|(?:no )?{MANNER}|i (?:want|would like) (?!to))",
     rf"{_POLITE}do not (?:{ACTION}.* any ?more|(?:mention|suggest|recommend|say|call) .* again)$",
     rf"{_POLITE}(?:be|stay) \w+(?: and \w+)? in your {MANNER}",
     rf"i (?:never want (?:you to|to see) |do not want you to (?:\w+ ){{1,3}}{MANNER})",
@@ -60,15 +65,9 @@ _WORDINGS = (
     rf"i would (?:prefer|rather) (?:\S+ ){{0,4}}(?:{MANNER}|always|never)",
     r"(?:(?:i|we) (?:(?:\w+ly|much|always|do|tend to) )?prefer|my preference is(?: for)?) "
     rf"(?:it when |that you |(?!{_ONE_OF_THESE}))\S",
-    rf"{_LIKE} it when you \w+ (?!that|this)",
+    rf"{_LIKE} it when you (?!make|do){ACTION} (?!that|this)",
     rf"(?:i|we) (?:always|never) (?:use|want|need|deploy|fly|book|code) (?!to |{_ONE_OF_THESE})",
     rf"(?:(?!(?:i|we|one|he|she|they|it)\b)\w+ ){{1,3}}(?:should|must) (?:always|never) {ACTION}",
-)
-_EVERY_TIME = (
-    r"(?:(?:when|if) (?:i (?:ask|say|paste|send|share)\b"
-    r"|you(?:'re| are)? (?:do not know|unsure|not sure)"
-    r"|(?:you )?(?:writ|giv|show|answer|repl|suggest|recommend|explain|review|summari|generat))"
-    r"|whenever |every time )"
 )
 # "Never do that again" would mean nothing in another conversation.
 _POINTS_BACK = re.compile(
@@ -88,6 +87,11 @@ def is_standing_after(condition: str, clause: str) -> bool:
     return bool(
         _compiled(_EVERY_TIME).match(condition) and _compiled(_ORDER + ACTION).match(clause)
     )
+
+
+def is_only_a_marker(words: str) -> bool:
+    """Whether `words` are "from now on" or the like, and so belong to the order after them."""
+    return bool(_compiled(_FROM_NOW_ON).fullmatch(words))
 
 
 def is_for_once(clause: str) -> bool:

@@ -64,7 +64,7 @@ _OWN_WORDS_FOLLOW = re.compile(
     r"|(?!.*(?:['’]s|\bfrom(?! now)|\bhis|\bher|\btheir) ).*"
     r"\b(?:about (?:me|myself)|change|fyi|btw|by the way|note|remember|reminder|rules?"
     r"|things?|update|news|correction|p\.?s|important|preferences?|context|background|heads[- ]up"
-    r"|also|in mind|know|future|from now on|going forward|record|fact)\b",
+    r"|also|in mind|know|future|from now on|going forward|record|fact|intro)\b",
     re.IGNORECASE,
 )
 

@@ -45,6 +45,7 @@ _LOOKS_NAMED = rf"(?={_CAPITAL}.(?-i:[^A-Z])|{GIVEN_NAME})"
 NAME = (
     rf"my (?:first |full |real |new )?name is {_FULL_NAME}",
     rf"i (?:am called|(?:have )?changed my name to) {_FULL_NAME}",
+    r"(?:from now on,? )?"
     rf"(?:please |just |you can |everyone |(?:my )?friends |people )?calls? me {_FULL_NAME}",
     rf"i go by {_LOOKS_NAMED}{_FULL_NAME}",
     rf"i am {_LOOKS_NAMED}{_NAME}(?<!'s)(?: {_CAPITAL}{_NAME}){{0,2}}(?=$|,| from\b)",
@@ -102,7 +103,8 @@ HOME = (
 )
 ROOTS = (
     rf"{_WE} live (?:alone$|in {_DWELLING}|with my {RELATIVE})",
-    rf"i (?:am(?: originally)? from|come from|grew up in|was born in) {_PLACE}",
+    rf"i (?:am(?: originally)? from|come from|grew up in|was born in) {_PLACE}"
+    rf"(?: {_CAPITAL}\w+)*(?:$|,| (?:and|in|on|originally)\b)",
 )
 TIME_ZONE = (r"my time ?zone is (?:utc|gmt|[a-z]{1,3}t\b|\w+/|pacific|eastern|central|mountain)",)
 
@@ -120,7 +122,7 @@ EMPLOYER = (
     rf"i (?:have )?(?:joined|started at) (?P<value>{_CAPITAL}.{{2,40}}) as {_JOB}",
     rf"i (?:have )?(?:left|quit) \S+(?: \S+)? and joined (?P<value>{_CAPITAL}.+)",
     rf"i am {_JOB} (?:working )?(?:at|for) (?P<value>{_CAPITAL}.+)",
-    rf"my (?:new |current )?employer is (?P<value>{_CAPITAL}.+)",
+    rf"my (?:new |current )?(?:employer is|job is at) (?P<value>{_CAPITAL}.+)",
 )
 WORK = (
     rf"(?:{_AM}|my job is) (?P<value>{_JOB})",
@@ -160,7 +162,7 @@ PERSONAL = (
 _LIKED = (
     rf"(?!.*\b(?:{POINTING}|(?:how|what|when|the|my|our|his|her|their|ideas?|ones?)\b))"
     rf"{_CONTENT}(?!(?:being|having|getting|seeing|hearing|doing|option|version)\b)"
-    r"\S+(?: \S+){0,4}$"
+    r"(?!\w+ing (?:for|into|people|others)\b)\S+(?: \S+){0,4}$"
 )
 INTERESTS = (
     rf"my (?:all-time )?fav(?:ou?rite)? (?:\w+ )?{FAVOURITE} is (?!{POINTING})\S",

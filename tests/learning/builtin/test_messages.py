@@ -38,6 +38,8 @@ FACTS = {
         You can call me Dr. Okafor
         please call me jo
         Everyone calls me Kit
+        From now on, please call me Annie
+        Call me Bo from now on.
         I go by Max
         My name is Will.
         My name is Ahmed
@@ -59,6 +61,7 @@ FACTS = {
         I moved to Oslo 2 years ago
         I live in McLean, Virginia
         I live at 12 Baker Street
+        I moved to Oslo today!
         I recently relocated to Denver for work.
     """,
     ("home", None, False): """
@@ -187,6 +190,8 @@ INSTRUCTIONS = """
     I don't want you to use emojis.
     I prefer not to use ORMs
     Please be brief in your answers.
+    In the future, please give me sources.
+    Cite the page whenever I ask about a book.
     Never use tabs, I hate them.
 """
 
@@ -233,6 +238,10 @@ def test_a_standing_instruction_is_kept_whole_as_a_quote(message):
         ("I told you I'm vegan!", ["I'm vegan!"]),
         ("As a vegan, what can I eat?", ["As a vegan"]),
         ("I got your message. I live in Oslo.", ["I live in Oslo."]),
+        ("I'm allergic to nuts and need a recipe for tonight", ["I'm allergic to nuts"]),
+        ("I'm a teacher living in Madrid.", ["I'm a teacher", "living in Madrid."]),
+        ("I forgot to say I'm allergic to eggs", ["I'm allergic to eggs"]),
+        ("hey! quick intro: im maya, and im coeliac", ["im maya", "im coeliac"]),
         ("Write me a meal plan. I'm vegetarian.", ["I'm vegetarian."]),
     ],
 )
@@ -287,6 +296,13 @@ LEFT_ALONE = {
         Never do that again
         I prefer not to say
         I'm meeting Bob, a nurse.
+        Each time I run it, it crashes.
+        Every time I save, format breaks
+        In the future robots will use less power.
+        I'm from Acme support
+        I'm considering living in Rome
+        Can you give me tips to avoid this in the future?
+        I love it when you make pancakes
         My sister is coming over.
     """,
     "not a move": """
@@ -390,15 +406,11 @@ def test_a_second_name_in_one_message_does_not_retire_the_first():
     ]
 
 
-def test_a_named_speaker_is_named_in_the_title_and_the_context():
-    concept, quote = lessons("I'm vegan. Always list prices.", speaker="Rui", topic="cooking")
-    assert concept.title == "Rui: I'm vegan."
-    assert quote.context == "said by Rui while talking about cooking"
-
-
-def test_a_quote_names_the_file_that_was_being_worked_on():
-    [quote] = lessons("Always add type hints.", files=("src/app.py",))
-    assert quote.context == "while working on app.py"
+def test_a_quotes_context_is_the_file_being_worked_on_or_else_the_topic():
+    [with_file] = lessons("Always add type hints.", files=("src/app.py",), topic="python")
+    [with_topic] = lessons("Always add type hints.", topic="python")
+    assert with_file.context == "while working on app.py"
+    assert with_topic.context == "while talking about python"
 
 
 def test_of_a_long_message_only_the_ends_are_the_persons_own():
