@@ -46,11 +46,16 @@ def run(
     conversation: Path | str | None = None,
     question: str | None = None,
     echo: Callable[[str], object] = print,
+    *,
+    path: Path | str | None = None,
+    space: str | None = None,
+    scope: str | None = None,
 ) -> None:
-    """Play `conversation` (by default a sample) into a temporary store, then ask `question`.
+    """Play `conversation` (by default a sample) into a store, then ask `question`.
 
     `model` is "provider:name", as LangChain's `init_chat_model` takes it. Without one, a stand-in
-    says the assistant's lines. The report goes to `echo`.
+    says the assistant's lines. The report goes to `echo`. The store is a temporary one unless
+    `path` is given, and the space is "demo" unless `space` is.
     """
     requests = script.load(conversation)
     question = question or (
@@ -62,16 +67,18 @@ def run(
     times = [request.at for request in requests if request.at]
     clock = _Clock(min(times, default=datetime.now(UTC)))
     with TemporaryDirectory(prefix="memkit-demo-") as folder:
-        open_store = partial(Memory, folder, policy=_POLICY, clock=clock)
-        echo("\n1. Recording through a LangChain agent, into a temporary store.")
+        open_store = partial(
+            Memory, path or folder, space=space or "demo", scope=scope, policy=_POLICY, clock=clock
+        )
+        echo(f"\n1. Recording through a LangChain agent, into {path or 'a temporary store'}.")
         with open_store() as memory:
             _record(memory, requests, real, clock)
-            echo(f"   {_summary(memory.within(space='demo'))}")
+            echo(f"   {_summary(memory)}")
         clock.now = max(times, default=clock.now) + timedelta(days=1)
         echo("\n2. A day later: reopening the store, and asking through a LlamaIndex chat engine.")
         echo(f"   > {question}")
         with open_store() as memory:
-            (system, asked), answer = _ask(memory.within(space="demo"), question, real)
+            (system, asked), answer = _ask(memory, question, real)
     for title, block in (
         ("The session block, as the model received it after its system prompt", system.blocks[1:]),
         ("The recall block, as the model received it before the question", asked.blocks[:-1]),
@@ -106,7 +113,7 @@ def _record(
         stand_in.replies = [AIMessage(lines, name=speaker)]
         asked = [HumanMessage(message.text, name=message.speaker) for message in request.asked]
         messages = [*histories.get(request.session, ()), *(asked or [HumanMessage("")])]
-        config = {"configurable": {"user_id": "demo", "thread_id": request.session}}
+        config = {"configurable": {"thread_id": request.session}}
         result = _calling_the_model(partial(agent.invoke, {"messages": messages}, config))  # type: ignore[arg-type]
         histories[request.session] = result["messages"]
     memory.flush()

@@ -72,7 +72,7 @@ class Handbook(BaseRetriever):
 
 
 class Driver:
-    """`say` is a plain call, `stream` a streamed one; `asay` and `astream` are their async twins."""
+    """`say` is a plain call and `stream` a streamed one; `asay` and `astream` are async."""
 
     has_system_message = True
     takes_parts = False
