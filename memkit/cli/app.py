@@ -17,22 +17,22 @@ from memkit.errors import MemkitError
 
 FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
 
-COMMANDS = {
-    "Look inside": (looking.recall, looking.context, looking.list_, looking.show, looking.top),
-    "Change": (changing.learn, changing.quote, changing.forget, changing.erase),
-    "Move and mend": (moving.import_, moving.export, moving.reindex, doctor.doctor),
-    "Run": (running.demo, running.mcp),
-}
+COMMANDS = (
+    *(moving.import_, looking.recall, looking.context, looking.list_, looking.show, looking.top),
+    *(changing.learn, changing.quote, changing.forget, changing.erase),
+    *(moving.export, moving.reindex, doctor.doctor, running.demo, running.mcp),
+)
 
 app = typer.Typer(
     add_completion=False,
+    # Rich's help pages load a Markdown parser and take several times as long to appear.
+    rich_markup_mode=None,
     # A traceback with local variables would print stored text and passwords.
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for heading, commands in COMMANDS.items():
-    for command in commands:
-        app.command(command.__name__.rstrip("_"), rich_help_panel=heading)(with_target(command))
+for command in COMMANDS:
+    app.command(command.__name__.rstrip("_"))(with_target(command))
 
 
 def _print_version(wanted: bool) -> None:

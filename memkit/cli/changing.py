@@ -31,7 +31,10 @@ def learn(
     target: Target,
     text: Annotated[str, typer.Argument(help="What to remember; - reads standard input.")],
     title: Annotated[str | None, typer.Option(help="Default: the first line.")] = None,
-    kind: Annotated[Kind | None, typer.Option(help="Default: user.")] = None,
+    kind: Annotated[
+        Kind | None,
+        typer.Option(metavar="NAME", help="user (default), feedback, project, reference."),
+    ] = None,
     topic: Annotated[str | None, typer.Option(metavar="NAME", help="Up to three words.")] = None,
     rewrites: Annotated[
         str | None, typer.Option("--id", metavar="ID", help="Rewrite this concept.")

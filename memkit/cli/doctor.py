@@ -39,7 +39,7 @@ def doctor(
     ] = False,
     as_json: AsJSON = False,
 ) -> None:
-    """Check the store, index, model and queue, and say how to mend them."""
+    """Check the store, index, model and queue. Says how to mend each."""
     try:
         with target.open(learning=learn) as opened, terminal.progress("Checking"):
             if fix or learn:

@@ -24,7 +24,8 @@ class Type(StrEnum):
 
 
 Types = Annotated[
-    list[Type] | None, typer.Option("--type", help="Only entries of this type. Repeatable.")
+    list[Type] | None,
+    typer.Option("--type", metavar="TYPE", help="turn, quote, concept or document. Repeatable."),
 ]
 Count = Annotated[int, typer.Option("--limit", "-k", metavar="N", help="How many to show.")]
 Topic = Annotated[str | None, typer.Option(metavar="NAME", help="Favour this topic.")]

@@ -21,7 +21,7 @@ def demo(
 ) -> None:
     """Tell a LangChain agent, then ask a LlamaIndex chat engine.
 
-    It uses a temporary store, unless you give --path.
+    It uses a temporary store, or the folder given by --path, and the default embedder.
     """
     import memkit_demo
 
@@ -46,7 +46,7 @@ def mcp(
         bool, typer.Option("--read-only", help="Offer no tool that writes.")
     ] = False,
 ) -> None:
-    """Serve the memory tools to an MCP client, on standard input and output."""
+    """Serve the memory tools to an MCP client. It uses standard input and output."""
     import memkit_mcp
     from memkit import tools
 

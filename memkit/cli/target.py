@@ -22,7 +22,7 @@ _SPACES_NAMED = 5
 
 
 def _option(metavar: str, text: str, variable: str | None = None) -> Any:
-    return typer.Option(metavar=metavar, help=text, envvar=variable, rich_help_panel="Store")
+    return typer.Option(metavar=metavar, help=text, envvar=variable)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,95 @@
+import re
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import get_args
+
+import pytest
+import typer
+
+from memkit import entries, importing
+from memkit.cli import changing, looking, moving
+from memkit.cli.app import app
+
+COMMANDS = typer.main.get_command(app).commands
+MANUAL = (Path(__file__).parents[2] / "docs" / "cli.md").read_text(encoding="utf-8")
+MEMKIT = [sys.executable, "-m", "memkit"]
+
+
+def options(name):
+    return {flag for one in COMMANDS[name].params for flag in one.opts if flag.startswith("--")}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_is_documented_with_every_option(name):
+    (row,) = [line for line in MANUAL.splitlines() if line.startswith(f"| `memkit {name}")]
+    shared = re.findall(r"^\| `(--[\w-]+)", MANUAL, re.MULTILINE)
+    assert options(name) <= {*re.findall(r"--[\w-]+", row), *shared}
+    assert set(re.findall(r"--[\w-]+", row)) <= options(name)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_takes_the_stores_options(name):
+    assert {"--path", "--space", "--scope"} <= options(name)
+    assert ("--json" in options(name)) == (name not in ("demo", "mcp"))
+
+
+def test_the_choices_offered_are_the_librarys():
+    assert tuple(looking.Type) == entries.ENTRY_TYPES
+    assert tuple(changing.Kind) == entries.KINDS
+    assert tuple(moving.DateOrder) == get_args(importing.DateOrder)
+
+
+def test_help_loads_nothing_heavy():
+    script = "import sys, memkit.cli; memkit.cli.main(['--help']); print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "Usage: memkit" in printed
+    assert not {"numpy", "sqlalchemy", "chromadb", "tiktoken", "rich.console"} & {*printed.split()}
+
+
+def test_the_version_and_bare_help_succeed(memkit):
+    assert memkit("--version").out == f"memkit {version('memkit')}\n"
+    assert (memkit().code, memkit().out) == (0, memkit("--help").out)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        (["remember"], 2, "No such command"),
+        (["recall"], 2, "memkit recall --help"),
+        (["list", "--type", "poem"], 2, "--type"),
+        (["list", "--spaces", "--sessions"], 2, "no other filter"),
+        (["forget"], 2, "ids or --session"),
+        (["import", "-", "--role", "Max"], 2, "=assistant"),
+        (["import", "nowhere.csv"], 1, "no file 'nowhere.csv'"),
+        (["show", "99"], 1, "no entry #99"),
+        (["top", "-k", "-1"], 1, "between 0"),
+        (["learn", " "], 1, "empty"),
+        (["list", "--space", ""], 1, "space is empty"),
+        (["list", "--embedder", "default"], 1, "memkit reindex default"),
+        (["list", "--database", "mysql://ana:hunter2@nowhere/db"], 1, "postgresql:"),
+        (["mcp", "--groups", "core,magic"], 1, "magic"),
+        (["demo", "--conversation", "nowhere.json"], 1, "nowhere.json"),
+    ],
+)
+def test_a_failure_is_one_line_with_a_conventional_code(memkit, filled, arguments, code, message):
+    run = memkit(*arguments)
+    assert (run.code, run.out) == (code, "")
+    assert re.fullmatch(f"error: .*{message}.*\n", run.err)
+    assert "hunter2" not in run.err
+
+
+@pytest.mark.parametrize("command", ["list", "export"])
+def test_a_closed_pipe_is_quiet(memkit, filled, command):
+    with subprocess.Popen(
+        [*MEMKIT, command], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 141)
+
+
+def test_json_is_still_json_where_the_output_is_ascii(memkit, ana, monkeypatch):
+    ana.learn("Zoë 😀")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert rb'"Zo\u00eb \ud83d\ude00"' in subprocess.check_output([*MEMKIT, "top", "--json"])

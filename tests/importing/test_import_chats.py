@@ -1,0 +1,93 @@
+import gzip
+import io
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from memkit import InvalidInput, Policy
+
+CHAT = [
+    {"role": "user", "content": "I am allergic to peanuts."},
+    {"role": "assistant", "content": "Noted."},
+]
+
+
+def file(value):
+    return io.StringIO(json.dumps(value))
+
+
+def test_imported_chats_are_recalled_and_learned_from(open_memory):
+    ana = open_memory(space="ana", extractor=...)
+    ana.import_chats(file(CHAT))
+    ana.flush()
+    assert "peanuts" in ana.recall("peanuts", types=["turn"])[0].entry.text
+    assert "peanuts" in ana.context("", session="new").session_block
+
+
+def test_a_renamed_and_grown_file_adds_only_its_end(ana, tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps(CHAT))
+    (tmp_path / "b.txt").write_text("\n".join(map(json.dumps, CHAT * 2)), encoding="utf-16")
+    reports = [ana.import_chats(tmp_path / name) for name in ("a.json", "b.txt", "b.txt")]
+    assert [(report.added, report.known) for report in reports] == [(2, 0), (2, 2), (0, 4)]
+    assert [session.turns for session in ana.sessions()] == [4]
+
+
+def test_each_space_imports_for_itself(memory, ana):
+    ana.import_chats(file(CHAT))
+    assert ana.within(scope="other").import_chats(file(CHAT)).added == 0
+    assert memory.within(space="bo").import_chats(file(CHAT)).added == 2
+
+
+def test_an_error_on_the_last_line_imports_nothing(ana):
+    with pytest.raises(InvalidInput, match="Line 3"):
+        ana.import_chats(io.StringIO("date,text\n2024-05-23,fine\nsoon,not fine\n"))
+    assert ana.entries() == []
+
+
+def test_times_without_a_zone_are_in_the_policys(open_memory):
+    memory = open_memory(policy=Policy(time_zone="Asia/Tokyo"))
+    memory.import_chats(io.StringIO("date,text\n2024-05-23 09:00,hello\n"))
+    assert memory.entries()[0].at == datetime(2024, 5, 23, tzinfo=UTC)
+
+
+def test_progress_is_reported_up_to_the_end(ana):
+    steps = []
+    ana.import_chats(file(CHAT * 50), progress=lambda done, total: steps.append((done, total)))
+    assert steps[-1] == (100, 100)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [str.encode, lambda text: text.encode("utf-16"), lambda text: gzip.compress(text.encode())],
+)
+def test_an_export_is_restored_once_and_remembers_what_was_imported(memory, ana, save):
+    ana.import_chats(file(CHAT))
+    ana.learn("Lives in Porto.")
+    ana.export(export := io.StringIO())
+    bo = memory.within(space="bo")
+    saved = save(export.getvalue().replace("\n", "\r\n"))
+    assert [bo.import_chats(io.BytesIO(saved)).added for _ in range(2)] == [3, 0]
+    assert bo.import_chats(file(CHAT)).added == 0
+    assert bo.entries() == ana.entries()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"file": 7}, "path or an open file"),
+        ({"file": "no/such.json"}, "Cannot read 'no/such.json'"),
+        ({"date_order": "dym"}, "dmy, mdy or ymd"),
+        ({"time_zone": "Mars"}, "IANA"),
+        ({"encoding": "klingon"}, "not a text encoding"),
+        ({"roles": {"Max": "robot"}}, "user, assistant or skip"),
+    ],
+)
+def test_a_wrong_argument_is_explained(ana, arguments, message):
+    with pytest.raises(InvalidInput, match=message):
+        ana.import_chats(**{"file": io.BytesIO(b"text\nhello"), **arguments})
+
+
+def test_a_read_only_view_cannot_import(ana):
+    with pytest.raises(InvalidInput, match="read-only"):
+        ana.within(read_only=True).import_chats(file(CHAT))
