@@ -12,6 +12,7 @@ _BATCH = 2048
 # Chroma spends as long on one vector as on dozens, and scanning this many costs nothing.
 _WORTH_A_TRIP = 32
 _LINGER_SECONDS = 0.25
+_SAME = 0.999
 
 
 class Indexer:
@@ -56,7 +57,7 @@ class Indexer:
         state = self._state(space_id)  # read after the mark, so that it cannot be the older
         if mark is None:
             return False
-        if mark > state.head:  # the ledger was put back from a backup
+        if mark > state.indexed and self._has_diverged(shelf, mark, state):
             return self._index.drop(shelf)
         with self._ledger.reading(space_id, snapshot=True) as tx:
             is_large = passages.at_least(tx, self._threshold)
@@ -75,6 +76,20 @@ class Indexer:
             with self._ledger.writing(space_id) as tx:
                 passages.note_indexed(tx, self._generation, until)
         return done and is_large and until < state.embedded
+
+    def _has_diverged(self, shelf: Shelf, mark: int, state: SpaceState) -> bool:
+        """Whether a collection that is ahead of the ledger's note of it follows another log.
+
+        A crash or another machine leaves it ahead. So does a ledger put back from a backup, which
+        then gives the same numbers to other passages.
+        """
+        if mark > state.embedded:
+            return True
+        with self._ledger.reading(state.id) as tx:
+            after = max(state.indexed, mark - _WORTH_A_TRIP)
+            _, vectors = passages.vectors_between(tx, self._generation, after=after, until=mark)
+        found = self._index.search(shelf, vectors[-1], _WORTH_A_TRIP) if len(vectors) else None
+        return found is not None and found.mark >= mark and not any(found.similarities > _SAME)
 
     def _state(self, space_id: int) -> SpaceState:
         with self._ledger.connect() as connection:

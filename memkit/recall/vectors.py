@@ -84,7 +84,8 @@ class Vectors:
         if catalog.size < self.policy.index_threshold:
             return None
         found = self.index.search(Shelf(state.id, self.generation), vector.astype(np.float32), n)
-        if found is None or state.embedded - found.mark >= self.policy.index_threshold:
+        least = state.embedded - self.policy.index_threshold
+        if found is None or not least < found.mark <= state.indexed:
             self.on_unindexed(state)
         if found is None:
             return None
