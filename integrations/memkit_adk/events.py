@@ -10,7 +10,7 @@ from google.adk.memory.memory_entry import MemoryEntry
 from google.genai import types
 
 from memkit import Hit, Image, Quote, Turn
-from memkit.chat import Message, image_at, metadata_of, text_of, without_reasoning
+from memkit.chat import Message, image_at, metadata_of, text_of, without_thinking
 
 # ADK's preload_memory puts entries between these tags, a line each, and escapes nothing.
 _ADK_TAG = re.compile(r"<(?=/?PAST_CONVERSATIONS)", re.IGNORECASE)
@@ -69,7 +69,7 @@ def _message(event: Event) -> Message:
     images = tuple(filter(None, map(_image, _parts(event.content))))
     if event.author == "user":
         return Message("user", text, images)
-    return Message("assistant", without_reasoning(text), images)
+    return Message("assistant", without_thinking(text), images)
 
 
 def _parts(content: types.Content | None) -> list[types.Part]:

@@ -147,8 +147,6 @@ def answer(tx: Tx, work_id: int, entry_id: int, now: datetime, scope: str | None
 
 def count_user_turns(tx: Tx, n: int, scope: str | None, now: datetime) -> None:
     """Count `n` of the person's turns in `scope` against the kept works that read it."""
-    if not (tx.last_work and n):
-        return
     reads_it = works.c.scope.is_(None) | (works.c.scope == scope)
     for work in _works(
         tx, works.c.state == "kept", true() if scope in (None, GLOBAL) else reads_it
@@ -159,13 +157,10 @@ def count_user_turns(tx: Tx, n: int, scope: str | None, now: datetime) -> None:
             advance(tx, replace(work, state="closed", turns_left=0), now, "close")
 
 
-def purge(tx: Tx, forgotten: Sequence[Entry]) -> set[Table]:
-    """Take entries out of every work, and their words out of every question.
-
-    Returns the tables in which text was overwritten, to be scrubbed.
-    """
+def purge(tx: Tx, forgotten: Sequence[Entry]) -> None:
+    """Take entries out of every work, and their words out of every question."""
     if not tx.last_work:
-        return set()
+        return
     for ids in batches([entry.id for entry in forgotten]):
         tx.delete(work_places, work_places.c.entry_id.in_(ids))
         tx.update(works, works.c.answer_id.in_(ids), answer_id=None)
@@ -180,7 +175,6 @@ def purge(tx: Tx, forgotten: Sequence[Entry]) -> set[Table]:
     for work_id, number, question in tx.run(asked).all():
         if (detail := redact(question)) != question:
             tx.update(work_steps, step.work_id == work_id, step.step == number, detail=detail)
-    return {works, work_steps}
 
 
 def _texts(forgotten: Iterable[Entry]) -> Iterator[str]:

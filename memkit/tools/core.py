@@ -41,7 +41,7 @@ def load_memory(
     )
     if not hits:
         return "Nothing in memory matches. Try other words, or ask the person."
-    return showing.found(memory, hits)
+    return showing.found(memory, hits, query or "")
 
 
 @tool(writes=True)

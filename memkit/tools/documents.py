@@ -56,7 +56,7 @@ def list_documents(call: Call, page: Page = 1) -> str:
 @tool(writes=False)
 def search_documents(call: Call, query: str) -> str:
     """Find documents that contain a phrase. A trailing * makes the last word a prefix."""
-    found = call.memory.search_documents(query)[: call.memory.policy.tool_hits]
+    found = call.memory.search_documents(query, k=call.memory.policy.tool_hits)
     if not found:
         return "No document has that phrase. Try fewer words, or load_memory to search by meaning."
     return showing.found(call.memory, found)
@@ -66,11 +66,10 @@ def search_documents(call: Call, query: str) -> str:
 def document_versions(call: Call, name: IdOrName, page: Page = 1) -> str:
     """List a document's versions of the last 30 days."""
     zone = call.memory.policy.zone
-    versions = sorted(call.memory.versions(name), key=lambda each: -each.version)
     lines = [
         f"version {each.version} [{each.written_at.astimezone(zone):%Y-%m-%d %H:%M}] "
         f"{one_line(each.text)}"
-        for each in versions
+        for each in call.memory.versions(name)
     ]
     return showing.paged(call.memory, lines, page, "\n".join)
 

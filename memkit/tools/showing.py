@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def found(memory: "Memory", items: Sequence[Hit] | Sequence[Entry]) -> str:
+def found(memory: "Memory", items: Sequence[Hit | Entry], query: str = "") -> str:
     """Search results: bodies for the first few, titles after that."""
     policy = memory.policy
     return blocks.listing(
@@ -26,6 +26,7 @@ def found(memory: "Memory", items: Sequence[Hit] | Sequence[Entry]) -> str:
         policy=policy,
         bodies=policy.tool_bodies,
         tokens=policy.tool_tokens,
+        query=query,
     )
 
 

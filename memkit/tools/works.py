@@ -1,6 +1,5 @@
 """The tools that drive a work."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 from memkit import blocks
@@ -125,7 +124,7 @@ def _shown(work: Work, mention: Mention) -> Numbered:
 
 
 def _looked(call: Call, work: Work, look: Look) -> Reply:
-    lines = [_standing(work, look), "Nothing new." if look.none else _listed(call, look.memories)]
+    lines = [_standing(work, look), "Nothing new." if look.none else _listed(call, work, look)]
     if owners := [memory.label for memory in look.memories for _ in memory.images]:
         lines.append(f"The attached images belong, in order, to {' '.join(owners)}.")
     if not look.steps_left:
@@ -133,7 +132,8 @@ def _looked(call: Call, work: Work, look: Look) -> Reply:
     return Reply("\n".join(lines), tuple(look.images))
 
 
-def _listed(call: Call, memories: Sequence[Numbered]) -> str:
+def _listed(call: Call, work: Work, look: Look) -> str:
+    memories = look.memories
     return blocks.listing(
         [Hit(each.entry, 0.0, None, Why(), each.passage) for each in memories],
         scope=call.memory.scope,
@@ -141,6 +141,7 @@ def _listed(call: Call, memories: Sequence[Numbered]) -> str:
         bodies=len(memories),
         tokens=call.memory.policy.tool_tokens,
         labels=[f"{each.label} ({each.room})" if each.room else each.label for each in memories],
+        query=work.question,
     )
 
 
