@@ -147,6 +147,8 @@ def answer(tx: Tx, work_id: int, entry_id: int, now: datetime, scope: str | None
 
 def count_user_turns(tx: Tx, n: int, scope: str | None, now: datetime) -> None:
     """Count `n` of the person's turns in `scope` against the kept works that read it."""
+    if not (tx.last_work and n):
+        return
     reads_it = works.c.scope.is_(None) | (works.c.scope == scope)
     for work in _works(
         tx, works.c.state == "kept", true() if scope in (None, GLOBAL) else reads_it

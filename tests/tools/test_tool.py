@@ -1,11 +1,14 @@
 """What holds for every tool."""
 
 import io
+import json
 import random
+from pathlib import Path
 
 import pytest
 
 from memkit import InvalidInput, MemkitError
+from memkit.blocks import count_tokens
 from memkit.errors import MissingSpace
 from memkit.tools import GROUPS, Call, select
 
@@ -67,6 +70,15 @@ def test_a_schema_is_flat_and_offers_no_choice_of_whose_memory(tool):
     assert tool.description
     assert "$" not in str(tool.schema)
     assert not {"space", "scope", "user_id", "session"} & set(tool.schema["properties"])
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_the_manual_names_every_tool_and_states_each_groups_true_cost(group):
+    manual = (Path(__file__).parents[2] / "docs" / "tools.md").read_text(encoding="utf-8")
+    tools = GROUPS[group]
+    specs = [{"name": t.name, "description": t.description, "parameters": t.schema} for t in tools]
+    assert f"| `{group}` | {len(tools)} | {count_tokens(json.dumps(specs))} |" in manual
+    assert all(f"`{tool.name}" in manual for tool in tools)
 
 
 def test_there_is_no_shared_space_to_fall_into(memory):

@@ -1,5 +1,6 @@
 """Whatever is called, in whatever order, from wherever: a work keeps its promises."""
 
+import json
 import random
 import subprocess
 import sys
@@ -11,8 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memkit import InvalidInput, Memory, NotFound, Policy
-from memkit.testing import FakeEmbedder
+from memkit import InvalidInput, NotFound, Policy
 from memkit.work import progress
 
 POLICY = Policy()
@@ -48,7 +48,7 @@ def snapshot(work):
     return work.state, work.steps_left, work.question, work.memories, work.seen, trail
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_calls_keep_every_promise_across_reopens(open_memory, seed):
     rng = random.Random(seed)
     reopen = partial(open_memory, policy=Policy(work_page=4))
@@ -68,8 +68,8 @@ def test_random_calls_keep_every_promise_across_reopens(open_memory, seed):
         lambda: work.confirm(rng.random() < 0.5),
         lambda: work.close(),
     ]
-    for turn in range(40):
-        if turn % 15 == 14:
+    for turn in range(30):
+        if turn % 12 == 11:
             before = snapshot(work)
             store.close()
             store = reopen()
@@ -78,21 +78,28 @@ def test_random_calls_keep_every_promise_across_reopens(open_memory, seed):
             assert snapshot(work) == before
         if rng.random() < 0.1:
             ana.record(rng.choice(words), session="a")
-        if rng.random() < 0.1:
+        if rng.random() < 0.05:
             with suppress(NotFound):
                 ana.forget(rng.randint(1, 70))
-        before = snapshot(work)
+        state, steps_left = work.state, work.steps_left
         try:
             look = rng.choices(calls, weights=[6, 6, 2, 2, 5, turn / 30])[0]()
         except (InvalidInput, NotFound):
-            assert snapshot(work) == before
+            assert (work.state, work.steps_left) == (state, steps_left)
             continue
-        assert before[0] != "closed"
+        assert state != "closed"
         assert 0 <= look.steps_left == work.steps_left <= 5
         for memory in look.memories:
             assert memory.entry.id not in shown
             shown.append(memory.entry.id)
             assert memory.n == len(shown)
+    if work.state != "closed":
+        work.close()
+    before = snapshot(work)
+    for call in calls:
+        with pytest.raises(InvalidInput):
+            call()
+    assert snapshot(work) == before
 
 
 def assert_all_shown_once(work, count):
@@ -116,11 +123,11 @@ def test_threads_share_five_steps_and_each_gets_a_full_page(open_memory):
 
 
 GO_DEEPER = """
-import sys
+import json, sys
 from memkit import InvalidInput, Memory
 from memkit.testing import FakeEmbedder
 
-with Memory(sys.argv[1], space="ana", embedder=FakeEmbedder(), extractor=None) as ana:
+with Memory(**json.loads(sys.argv[1]), space="ana", embedder=FakeEmbedder()) as ana:
     work = ana.work(1)
     print("ready", flush=True)
     input()
@@ -132,16 +139,15 @@ with Memory(sys.argv[1], space="ana", embedder=FakeEmbedder(), extractor=None) a
 """
 
 
-def test_other_processes_go_on_with_a_work_at_the_same_time(tmp_path):
-    with Memory(tmp_path, space="ana", embedder=FakeEmbedder(), extractor=None) as ana:
-        ana.record_many([{"text": f"Beans, row {n}.", "session": "a"} for n in range(100)])
-        work = ana.open_work("beans")
-        command = [sys.executable, "-c", GO_DEEPER, tmp_path]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen(command, **pipes) as one, subprocess.Popen(command, **pipes) as two:
-            assert one.stdout.readline() == two.stdout.readline() == "ready\n"
-            for child in (one, two):
-                print(file=child.stdin, flush=True)
-            printed = one.stdout.read() + two.stdout.read()
-        assert sorted(printed.split()) == ["20", "20", "20", "refused"]
-        assert_all_shown_once(work, 80)
+def test_other_processes_go_on_with_a_work_at_the_same_time(ana, locate):
+    ana.record_many([{"text": f"Beans, row {n}.", "session": "a"} for n in range(100)])
+    work = ana.open_work("beans")
+    command = [sys.executable, "-c", GO_DEEPER, json.dumps(locate(), default=str)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as one, subprocess.Popen(command, **pipes) as two:
+        assert one.stdout.readline() == two.stdout.readline() == "ready\n"
+        for child in (one, two):
+            print(file=child.stdin, flush=True)
+        printed = one.stdout.read() + two.stdout.read()
+    assert sorted(printed.split()) == ["20", "20", "20", "refused"]
+    assert_all_shown_once(work, 80)

@@ -290,6 +290,7 @@ class TestForgetting:
             work.around(1)
         assert numbers(work.search("filler").memories) == [2]
 
+    @pytest.mark.setups("folder")
     def test_its_words_leave_every_question_trail_and_file(self, ana, tmp_path):
         secret = ana.record("My locker code is zebra7741.", session="a")
         work = ana.open_work("who else knows zebra7741?")
