@@ -140,7 +140,7 @@ def save(tx: Tx, entry: Entry, **columns: Any) -> None:
 def counts(tx: Tx) -> dict[str, int]:
     """How many current entries the space has, by type."""
     query = select(entries.c.type, func.count()).where(entries.c.space_id == SPACE, CURRENT)
-    return dict(tx.run(query.group_by(entries.c.type)).tuples().all())
+    return {row.type: row[1] for row in tx.run(query.group_by(entries.c.type))}
 
 
 def _columns(entry: Entry) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Executable,
     Table,
     bindparam,
+    exists,
     func,
     select,
     true,
@@ -20,7 +21,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 
 from memkit.entries import GLOBAL
-from memkit.ledger.schema import progress, spaces
+from memkit.ledger.schema import entries, progress, spaces
 
 T = TypeVar("T")
 
@@ -154,9 +155,9 @@ def forget_name(tx: Tx) -> None:
 
 
 def names(connection: Connection) -> list[str]:
-    """Every space that has been written to and not erased, sorted."""
-    written = spaces.c.name.is_not(None) & (spaces.c.last_entry > 0)
-    return sorted(connection.scalars(select(spaces.c.name).where(written)))
+    """Every space that holds an entry, sorted."""
+    filled = exists().where(entries.c.space_id == spaces.c.id)
+    return sorted(connection.scalars(select(spaces.c.name).where(filled)))
 
 
 def state(connection: Connection, space: str | int, generation: int) -> SpaceState | None:
