@@ -22,16 +22,17 @@ class Redactor:
 
     def __init__(self, forgotten: Iterable[str]) -> None:
         self._tokens: set[str] = set()
-        self._plain_texts: set[str] = set()
+        self._only_stopwords: set[str] = set()
         for text in forgotten:
             tokens = _TOKEN.findall(text.casefold())
             self._tokens.update(tokens)
-            if tokens and not any(map(_telling, tokens)):
-                self._plain_texts.add(text.casefold().strip())
+            if sum(map(str.isalnum, tokens)) > 1 and not any(map(_telling, tokens)):
+                self._only_stopwords.add(_spaced(text))
 
     def __call__(self, text: str) -> str:
         """`text` with each run of shared tokens blanked, unless it is only stopwords."""
-        if any(_holds(text.casefold(), plain) for plain in self._plain_texts):
+        spaced = _spaced(text)
+        if any(forgotten in spaced for forgotten in self._only_stopwords):
             return BLANK
         pieces, kept_from = [], 0
         for shared, group in groupby(_TOKEN.finditer(text), self._is_shared):
@@ -51,6 +52,5 @@ def _telling(token: str) -> bool:
     return token.isdigit() or not (token.isascii() or unicodedata.category(token)[0] == "P")
 
 
-def _holds(text: str, part: str) -> bool:
-    """Whether `part` is in `text`, token for token."""
-    return f" {' '.join(_TOKEN.findall(part))} " in f" {' '.join(_TOKEN.findall(text))} "
+def _spaced(text: str) -> str:
+    return f" {' '.join(_TOKEN.findall(text.casefold()))} "

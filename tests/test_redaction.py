@@ -12,7 +12,7 @@ from memkit.redaction import Redactor
         ("我住在奥斯陆", "奥斯陆冷吗", "[…]冷吗"),
         ("Who are you?", "Tell me: who are you?", "[…]"),
         ("🦊", "why 🦊?", "why […]?"),
-        ("a", "banana?", "banana?"),
+        ("?", "beans?", "beans?"),
         ("", "anything", "anything"),
     ],
 )

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from memkit.entries import GLOBAL, Concept
+from memkit.entries import GLOBAL, Concept, Quote
 from memkit.errors import InvalidInput, NotFound
 from memkit.tools import conversation, showing
 from memkit.tools.tool import Call, tool
@@ -58,6 +58,8 @@ def save_memory(
     """Keep a lasting fact or conclusion, in your own words, for later conversations. Not for
     passing details or what memory already shows.
     """
+    if replaces is not None and isinstance(call.memory.get(replaces), Quote):
+        raise InvalidInput(f"#{replaces} is the person's own words. Replace it with save_quote.")
     scope = None
     if id is not None:
         old = call.memory.get(id)

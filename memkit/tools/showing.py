@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from memkit import blocks
-from memkit.entries import Concept, Entry, Quote
+from memkit.entries import Entry, Quote
 from memkit.errors import InvalidInput
 from memkit.results import Hit
 
@@ -57,16 +57,11 @@ def in_full(memory: "Memory", entry: Entry, page: int) -> str:
     if page > pages:
         raise InvalidInput(f"#{entry.id} ends at page {pages}.")
     part = replace(entry, text=texts[page - 1])
-    lines = [
-        blocks.listing(
-            [part], scope=memory.scope, policy=memory.policy, bodies=1, tokens=sys.maxsize
-        )
-    ]
-    if page < pages:
-        lines.append(f"(Page {page} of {pages}. Next: load_memory id={entry.id} page={page + 1}.)")
-    if isinstance(entry, Concept | Quote) and entry.replaced_by is not None:
-        lines.append(f"(Outdated: replaced by #{entry.replaced_by}.)")
-    return "\n".join(lines)
+    shown = blocks.listing(
+        [part], scope=memory.scope, policy=memory.policy, bodies=1, tokens=sys.maxsize
+    )
+    onward = f"(Page {page} of {pages}. Next: load_memory id={entry.id} page={page + 1}.)"
+    return f"{shown}\n{onward}" if page < pages else shown
 
 
 def _pages(text: str, size: int) -> list[str]:

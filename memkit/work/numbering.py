@@ -1,8 +1,9 @@
 """Giving finds their numbers, and reading the numbered back."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
-from memkit.entries import Entry, Image, Turn, searchable_text
+from memkit.entries import Document, Entry, Image, Turn, searchable_text
 from memkit.ledger.entries import Reader
 from memkit.ledger.works import Place, WorkRow
 from memkit.work import rooms
@@ -30,12 +31,16 @@ def memories(read: Reader, work: WorkRow, places: Sequence[Place]) -> list[Numbe
             place.n,
             entry,
             passage=searchable_text(entry)[place.start : place.end],
-            room=rooms.name(entry.created_at, read.policy) if work.rooms else None,
+            room=rooms.name(_written_at(entry), read.policy) if work.rooms else None,
             images=_images(entry)[: place.images],
         )
         for place in places
         if (entry := entries.get(place.entry_id))
     ]
+
+
+def _written_at(entry: Entry) -> datetime:
+    return entry.updated_at if isinstance(entry, Document) else entry.created_at
 
 
 def _images(entry: Entry) -> tuple[Image, ...]:

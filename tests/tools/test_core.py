@@ -110,7 +110,8 @@ class TestSaveMemory:
     def test_the_persons_words_cannot_be_reworded(self, ana, use):
         ana.quote("Metric units only.")
         assert use("save_memory", id=1, text="Imperial is fine.").refused
-        assert ana.get(1).said == "Metric units only."
+        assert use("save_memory", replaces=1, text="Imperial is fine.").refused
+        assert [entry.text for entry in ana.entries()] == ["Metric units only."]
 
     def test_it_can_retire_what_is_outdated(self, ana, use):
         ana.learn("Lives in Lyon.")

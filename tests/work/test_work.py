@@ -1,3 +1,4 @@
+import io
 from datetime import timedelta
 
 import pytest
@@ -222,6 +223,13 @@ class TestRoomsAndImages:
         assert work.around(1, -14, 14).none
         assert work.deeper().none
 
+    def test_a_document_is_in_the_room_where_it_was_last_written(self, ana, clock):
+        ana.write("plan", "Beans.")
+        clock.advance(days=10)
+        ana.write("plan", "Beans and peas.")
+        rooms = {memory.room for memory in ana.open_work("beans", rooms=True).memories}
+        assert rooms == {f"{clock():%Y-%m-%d} morning"}
+
     @pytest.mark.parametrize("limit", [0, 1, 3])
     def test_each_look_brings_up_at_most_max_images(self, narrow, limit):
         chat(narrow, size=5, images=[Image(PNG, "a plate"), Image(PNG + b"2", "a table")])
@@ -278,6 +286,17 @@ class TestWhoSeesAWork:
         for write in (work.deeper, work.ask, work.close, lambda: reader.open_work("peas")):
             with pytest.raises(InvalidInput, match="read-only"):
                 write()
+
+
+def test_a_work_goes_on_after_export_and_restore(memory, ana, diary):
+    work = ana.open_work("beans")
+    file = io.StringIO()
+    ana.export(file)
+    moved = memory.within(space="moved")
+    moved.restore(io.StringIO(file.getvalue()))
+    assert moved.work(work.id).memories == work.memories
+    assert numbers(moved.work(work.id).deeper().memories)[0] == 21
+    assert moved.open_work("peas").id == work.id + 1
 
 
 class TestForgetting:
