@@ -62,6 +62,7 @@ _PERSONAL = (
     "|mother|father|dog|cat"
 )
 _LETTERED = "vitamin|type|plan|option|grade|class|group|hepatitis|block|team|series|section|size"
+_NO_NOUN = "(?:few|little|is|was|has|and|or|in|on|to|for|over|before|after)"
 _REWORDINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -70,8 +71,8 @@ _REWORDINGS = [
         (rf"^my (?=(?:{_PERSONAL}) )", ""),
         (rf"^(is |has )?{_FILLER} ", r"\1"),
         (r" please$", ""),
-        # The article means something in "vitamin A", "a few" and "a little".
-        (rf"(?<!\S)(?:((?:{_LETTERED}) a )|(?:a|the) (?!few |little ))", r"\1"),
+        # The article means something in "vitamin A", "an A in maths" and "a few".
+        (rf"(?<!\S)(?:((?:{_LETTERED}) a )|(?:a|the) (?!{_NO_NOUN} ))", r"\1"),
         (r"^has got ", "has "),
         (r"^is (?:called|named) ", "name is "),
         (r"^(?:is living|resides) in ", "lives in "),

@@ -62,6 +62,7 @@ DIFFERENT = [
     ("x == 1", "x != 1", "x >= 1"),
     ("Blood type is A+", "Blood type is A-", "Blood type is B+"),
     ("Takes vitamin A daily", "Takes vitamin D daily", "Takes vitamin daily"),
+    ("Hall A is shut", "Hall is shut"),
     ("Has a few friends", "Has few friends"),
     ("No, cats are fine", "No cats are fine"),
     ("The user accounts are locked", "The accounts are locked"),
