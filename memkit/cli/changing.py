@@ -1,25 +1,14 @@
 """Commands that add to a space or delete from it."""
 
 import sys
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from memkit.cli import terminal
 from memkit.cli.target import AsJSON, Target
-from memkit.entries import Entry
+from memkit.entries import Entry, Kind
 from memkit.errors import NotFound
-
-
-class Kind(StrEnum):
-    """The kinds of concept, in the form that Typer offers as choices."""
-
-    USER = "user"
-    FEEDBACK = "feedback"
-    PROJECT = "project"
-    REFERENCE = "reference"
-
 
 Pinned = Annotated[bool, typer.Option("--pinned", help="Never let it fade from the session block.")]
 Replaces = Annotated[
@@ -47,7 +36,7 @@ def learn(
     body = _given(text)
     with target.open(create=not (rewrites or replaces)) as opened:
         concept = opened.memory.learn(
-            body, title, kind and kind.value, topic, id=rewrites, pinned=pinned, replaces=replaces
+            body, title, kind, topic, id=rewrites, pinned=pinned, replaces=replaces
         )
         _report("Learned", concept, as_json)
 

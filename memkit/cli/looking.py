@@ -1,30 +1,23 @@
 """Commands that look inside a store. None moves a weight, learns, or creates a store."""
 
 from collections.abc import Callable, Sequence
-from enum import StrEnum
 from functools import partial
 from typing import Annotated, TypeVar
 
 import typer
 
+from memkit import checks
 from memkit.cli import terminal
 from memkit.cli.plain import fields_of
 from memkit.cli.target import AsJSON, Opened, Target
+from memkit.entries import ENTRY_TYPES, EntryType
+from memkit.errors import InvalidInput
 
 T = TypeVar("T")
 
 
-class Type(StrEnum):
-    """The types of entry, in the form that Typer offers as choices."""
-
-    TURN = "turn"
-    QUOTE = "quote"
-    CONCEPT = "concept"
-    DOCUMENT = "document"
-
-
 Types = Annotated[
-    list[Type] | None,
+    list[str] | None,
     typer.Option("--type", metavar="TYPE", help="turn, quote, concept or document. Repeatable."),
 ]
 Count = Annotated[int, typer.Option("--limit", "-k", metavar="N", help="How many to show.")]
@@ -43,8 +36,9 @@ def recall(
     """Find what bears on a question, best first."""
     from memkit.cli import display
 
+    kinds = _entry_types(types)
     with target.open(read_only=True) as opened:
-        hits = opened.memory.recall(query, k=limit, types=types or None, topic=topic, silent=True)
+        hits = opened.memory.recall(query, k=limit, types=kinds, topic=topic, silent=True)
         as_table = partial(display.hits, why=why)
         _print(opened, hits, as_table, as_json, "Nothing in memory bears on that.")
 
@@ -85,7 +79,8 @@ def list_(
     """List entries, oldest first; or the sessions, or the spaces."""
     from memkit.cli import display
 
-    if sessions + spaces + bool(types or session or after) > 1:
+    kinds = _entry_types(types)
+    if sessions + spaces + bool(kinds or session or after) > 1:
         raise typer.BadParameter("--sessions and --spaces go with no other filter.")
     with target.open(read_only=True) as opened:
         if spaces:
@@ -99,7 +94,7 @@ def list_(
                 "There are no sessions.",
             )
         else:
-            listed = partial(opened.memory.entries, types=types or None, session=session)
+            listed = partial(opened.memory.entries, types=kinds, session=session)
             page = listed(limit=limit, after=after)
             _print(opened, page, display.entries, as_json, "No entry matches.")
             if page and listed(limit=1, after=page[-1].id):
@@ -145,6 +140,13 @@ def top(
                 as_json,
                 "There are no concepts.",
             )
+
+
+def _entry_types(given: list[str] | None) -> frozenset[EntryType] | None:
+    try:
+        return checks.choices(given or None, "--type", ENTRY_TYPES)
+    except InvalidInput as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 def _print(

@@ -1,9 +1,8 @@
 """Commands that move memory in, out, and to another embedder."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -17,21 +16,15 @@ if TYPE_CHECKING:
     from memkit.importing import Imported
 
 
-class DateOrder(StrEnum):
-    """The orders of day, month and year, in the form that Typer offers as choices."""
-
-    DMY = "dmy"
-    MDY = "mdy"
-    YMD = "ymd"
-
-
 def import_(
     target: Target,
     file: Annotated[str, typer.Argument(help="JSON, JSON Lines, CSV or a zip; - reads stdin.")],
     session: Annotated[
         str | None, typer.Option(metavar="NAME", help="For messages that name no session.")
     ] = None,
-    date_order: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2024.")] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read 01/02/2024.")
+    ] = None,
     time_zone: Annotated[
         str, typer.Option(metavar="ZONE", help="For times that name none, as Europe/Oslo.")
     ] = "UTC",
@@ -61,7 +54,7 @@ def import_(
             report = memory.import_chats(
                 sys.stdin.buffer if file == "-" else file,
                 session=session,
-                date_order=date_order and date_order.value,
+                date_order=date_order,
                 time_zone=time_zone,
                 encoding=encoding,
                 text_column=text_column,

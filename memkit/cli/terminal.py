@@ -5,6 +5,7 @@ Results go to standard output; notes, warnings, errors and progress go to standa
 
 from __future__ import annotations
 
+import io
 import json
 import logging
 import re
@@ -65,13 +66,14 @@ def write_json(value: object) -> None:
     _send(inert_json(json.dumps(plain(value), indent=2, ensure_ascii=not is_unicode)) + "\n")
 
 
-class JSONLines:
+class JSONLines(io.StringIO):
     """Standard output, as a file for whole lines of JSON. They are UTF-8 in any locale."""
 
-    def write(self, line: str) -> None:
+    def write(self, line: str) -> int:
         with _sending():
             sys.stdout.buffer.write(inert_json(line).encode())
             sys.stdout.buffer.flush()
+        return len(line)
 
 
 def show(renderable: RenderableType) -> None:

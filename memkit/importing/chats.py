@@ -10,14 +10,14 @@ from memkit import checks
 from memkit import images as pictures
 from memkit.entries import Image, Role
 from memkit.errors import InvalidInput
-from memkit.importing import content, dates, jsontext, messages, tables
+from memkit.importing import content, dates, messages, tables
 from memkit.importing.options import Options, Side
 from memkit.importing.records import Place, Record, label, shown
 from memkit.importing.report import Imported
 
 _SIDES: dict[Side, tuple[str, ...]] = {
     "user": ("user", "human", "me", "person", "customer", "client", "visitor", "prompter"),
-    "assistant": ("assistant", "ai", "bot", "chatbot", "model", "agent", "gpt", "chatgpt"),
+    "assistant": ("assistant", "ai", "bot", "chatbot", "model", "agent", "llm", "gpt", "chatgpt"),
     "skip": ("system", "developer", "tool", "function", "ipython", "observation", "remove"),
 }
 _ROLES = {name: side for side, names in _SIDES.items() for name in names}
@@ -60,14 +60,15 @@ class Chats:
         )
 
 
-def read(text: str, options: Options) -> Chats:
-    """The conversations in `text`, whichever format it is in."""
-    if not text.strip():
-        raise InvalidInput("The file is empty. Export the chats again.")
-    if jsontext.looks_like_json(text):
-        finder = messages.Finder(options.text_column)
-        records = list(finder.records(jsontext.values(text)))
-        return _understand(finder.format, records, options)
+def from_json(values: list[tuple[object, Place]], options: Options) -> Chats:
+    """The conversations in a JSON file's top-level values."""
+    finder = messages.Finder(options.text_column)
+    records = list(finder.records(values))
+    return _understand(finder.format, records, options)
+
+
+def from_table(text: str, options: Options) -> Chats:
+    """The conversations in a CSV file."""
     return _understand("CSV", list(tables.read(text, options.text_column)), options)
 
 

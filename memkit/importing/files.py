@@ -1,16 +1,15 @@
 """From a file to the turns that it adds."""
 
-import re
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from memkit.importing import archives, chats, decoding, identity
+from memkit.errors import InvalidInput
+from memkit.importing import archives, chats, decoding, identity, jsontext
 from memkit.importing.chats import Chats
 from memkit.importing.options import Options
 from memkit.importing.report import Imported
-
-_EXPORT_HEADER = re.compile(r'\s*+(?:\[\s*+)?\{[^{}]{0,4000}?"format"\s*+:\s*+"memkit"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +27,12 @@ def read(file: decoding.File, options: Options | None = None) -> Chats | Export:
     """All of `file`, checked. Its format and encoding are detected."""
     options = options or Options()
     text = decoding.decode(archives.unpacked(decoding.read_content(file)), options.encoding)
-    return Export(text) if _EXPORT_HEADER.match(text) else chats.read(text, options)
+    if not text.strip():
+        raise InvalidInput("The file is empty. Export the chats again.")
+    if not jsontext.looks_like_json(text):
+        return chats.from_table(text, options)
+    values = jsontext.values(text)
+    return _as_export([value for value, _ in values]) or chats.from_json(values, options)
 
 
 def new_turns(found: Chats, imported: Iterable[tuple[str, str]] = ()) -> list[dict[str, Any]]:
@@ -45,3 +49,11 @@ def new_turns(found: Chats, imported: Iterable[tuple[str, str]] = ()) -> list[di
         }
         for placed in identity.new_messages(found.conversations, imported, found.zone)
     ]
+
+
+def _as_export(values: list[object]) -> Export | None:
+    """The export that `values` are, one record a line again if a tool has reformatted it."""
+    match values:
+        case [[{"format": "memkit"}, *_] as records] | ([{"format": "memkit"}, *_] as records):
+            return Export("\n".join(map(json.dumps, records)))
+    return None

@@ -151,9 +151,8 @@ def _has_time_of_day(conversation: Conversation, zone: tzinfo) -> bool:
 
 def _times(conversation: Conversation) -> list[datetime | None]:
     """Each message's time. One that has none takes its neighbour's, to stay in its place."""
-    times = [message.at for message in conversation.messages]
-    earliest = next(filter(None, times), None)
-    return list(itertools.accumulate([earliest, *times[1:]], lambda last, at: at or last))
+    last = next((message.at for message in conversation.messages if message.at), None)
+    return [last := message.at or last for message in conversation.messages]
 
 
 def _same_but_for_seconds(second: int) -> Iterable[int]:

@@ -66,7 +66,7 @@ class Record:
 @lru_cache(maxsize=1024)
 def label(name: str) -> str:
     """A header or key without its case, spacing or unit: "Created At (UTC)" is "createdat"."""
-    return _DECORATION.sub("", unicodedata.normalize("NFKD", name[:100]).casefold())
+    return _DECORATION.sub("", unicodedata.normalize("NFKD", name[:100]).casefold()) or name.strip()
 
 
 def first(fields: Mapping[str, object], names: tuple[str, ...]) -> object:

@@ -3,13 +3,10 @@ import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import get_args
 
 import pytest
 import typer
 
-from memkit import entries, importing
-from memkit.cli import changing, looking, moving
 from memkit.cli.app import app
 
 COMMANDS = typer.main.get_command(app).commands
@@ -33,12 +30,6 @@ def test_every_command_is_documented_with_every_option(name):
 def test_every_command_takes_the_stores_options(name):
     assert {"--path", "--space", "--scope"} <= options(name)
     assert ("--json" in options(name)) == (name not in ("demo", "mcp"))
-
-
-def test_the_choices_offered_are_the_librarys():
-    assert tuple(looking.Type) == entries.ENTRY_TYPES
-    assert tuple(changing.Kind) == entries.KINDS
-    assert tuple(moving.DateOrder) == get_args(importing.DateOrder)
 
 
 def test_help_loads_nothing_heavy():

@@ -1,5 +1,7 @@
 from datetime import UTC, datetime
 
+from tests import servers
+
 CHAT = "role,text\nsystem,Be brief.\nuser,I am allergic to peanuts.\nassistant,Noted.\n"
 
 
@@ -61,3 +63,13 @@ def test_reindex_moves_a_store_whose_old_embedder_is_not_at_hand(memkit, filled,
     run = memkit("recall", "Which city is her home?", "--json")
     assert "Porto" in run.json[0]["entry"]["text"]
     assert run.err == ""
+
+
+def test_a_space_moves_to_the_servers_named_in_the_environment(memkit, filled, monkeypatch):
+    export = memkit("export").out
+    for name, url in servers.new_store().items():
+        monkeypatch.setenv(f"MEMKIT_{name.upper()}", url)
+    assert "There is no store" in memkit("list").err
+    assert "Restored 4 new" in memkit("import", "-", piped=export).out
+    assert [memkit("import", "-", "--json", piped=CHAT).json["added"] for _ in range(2)] == [2, 0]
+    assert memkit("doctor").code == 0

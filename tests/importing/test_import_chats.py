@@ -59,7 +59,14 @@ def test_progress_is_reported_up_to_the_end(ana):
 
 @pytest.mark.parametrize(
     "save",
-    [str.encode, lambda text: text.encode("utf-16"), lambda text: gzip.compress(text.encode())],
+    [
+        str.encode,
+        lambda text: text.encode("utf-16"),
+        lambda text: gzip.compress(text.encode()),
+        lambda text: f"```json\n{text}```".encode(),
+        lambda text: json.dumps(list(map(json.loads, text.splitlines())), indent=2).encode(),
+    ],
+    ids=["crlf", "utf-16", "gzip", "fenced", "as a list"],
 )
 def test_an_export_is_restored_once_and_remembers_what_was_imported(memory, ana, save):
     ana.import_chats(file(CHAT))

@@ -71,6 +71,11 @@ def test_a_speaker_column_holds_names_and_roles(turns):
     ]
 
 
+def test_roles_that_are_only_symbols_are_told_apart(said):
+    chat, roles = "role,text\n🙂,Hi\n🤖,Hello\n", {"🙂": "user", "🤖": "assistant"}
+    assert said(chat, roles=roles) == [("user", "Hi"), ("assistant", "Hello")]
+
+
 def test_a_row_can_hold_a_question_and_its_answer(said):
     assert said("Question,Answer\nWhere?,Porto\n") == [("user", "Where?"), ("assistant", "Porto")]
 
