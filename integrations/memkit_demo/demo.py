@@ -114,7 +114,7 @@ def _record(
         asked = [HumanMessage(message.text, name=message.speaker) for message in request.asked]
         messages = [*histories.get(request.session, ()), *(asked or [HumanMessage("")])]
         config = {"configurable": {"thread_id": request.session}}
-        result = _calling_the_model(partial(agent.invoke, {"messages": messages}, config))  # type: ignore[arg-type]
+        result = _calling_the_model(partial(agent.invoke, {"messages": messages}, config))
         histories[request.session] = result["messages"]
     memory.flush()
 

@@ -130,7 +130,8 @@ class MemkitMemory(BaseMemory):
     def _open(self, run: Run) -> tuple[Conversation, _Window]:
         settings = Settings(self.memory, self.record, self.strict, _USER_ID_FROM)
         conversation = run.conversation(settings)
-        key = (conversation.space, run.session)
+        # While the memory cannot be opened there is no space, and users must still be kept apart.
+        key = (conversation.space or str(run.user_id), run.session)
         window = self._windows.get(key)
         if window is None:
             recent = [] if self._cleared else conversation.recent(self.window)
@@ -140,7 +141,7 @@ class MemkitMemory(BaseMemory):
     def _input(self, inputs: Mapping[str, Any]) -> Message:
         given = {k: v for k, v in inputs.items() if k not in (self.memory_key, *_NOT_SAID)}
         value = _pick(given, self.input_key, "input_key", "input") if given else ""
-        parts = value if isinstance(value, list) else [value]
+        parts: list[Any] = value if isinstance(value, list) else [value]
         if parts and all(isinstance(part, BaseMessage) for part in parts):
             said = [message for message in spoken(parts) if message.role == "user"]
             return said[-1] if said else Message("user", "")

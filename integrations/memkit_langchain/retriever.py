@@ -10,7 +10,6 @@ from langchain_core.callbacks import (
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig
-from pydantic import PositiveInt
 
 from memkit import Memory
 from memkit.chat import Settings, metadata_of, off_loop, text_of
@@ -27,7 +26,7 @@ class MemkitRetriever(BaseRetriever):
     """
 
     memory: Memory | None = None
-    k: PositiveInt = 4
+    k: int = 4
     types: list[EntryType] | None = None
     strict: bool = False
 

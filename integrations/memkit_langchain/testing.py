@@ -64,12 +64,12 @@ class ScriptedChatModel(BaseChatModel):
         reply = self._reply(messages, kwargs.get("tools", ()))
         content = reply.content
         for piece in re.split(r"(?<= )", content) if isinstance(content, str) else [content]:
-            yield ChatGenerationChunk(message=AIMessageChunk(piece))
+            yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
         for index, call in enumerate(reply.tool_calls):
             chunk = tool_call_chunk(
                 name=call["name"], args=json.dumps(call["args"]), id=call["id"], index=index
             )
-            yield ChatGenerationChunk(message=AIMessageChunk("", tool_call_chunks=[chunk]))
+            yield ChatGenerationChunk(message=AIMessageChunk(content="", tool_call_chunks=[chunk]))
 
     def _reply(self, messages: list[BaseMessage], tools: Sequence[dict[str, Any]]) -> AIMessage:
         self.received.append([message.model_copy(deep=True) for message in messages])

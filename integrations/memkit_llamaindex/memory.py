@@ -193,7 +193,7 @@ class MemkitMemory(ShortTermMemory):
         answered = bool(history) and history[-1].role == "assistant"
         for message in said:
             if message.role == "user":
-                earlier = history if progress.resent else ()
+                earlier = history if progress.resent else None
                 progress.put(conversation.hear([message], earlier=earlier, answered=answered))
             elif not message.is_empty:
                 conversation.answer(progress.question, message)
@@ -209,6 +209,7 @@ class MemkitMemory(ShortTermMemory):
         )
         count = self._estimate_token_count
         room = self.token_limit - count(messages) - count(self.system_prompt or "")
+        room -= count(question.text) if self._progress.read_first else 0
         session = trimmed(blocks.session_block, room, count)
         return Context(session, trimmed(blocks.recall_block, room - count(session), count))
 

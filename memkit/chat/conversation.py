@@ -1,10 +1,11 @@
-"""One conversation's use of a memory. Nothing here raises unless the settings are strict."""
+"""One conversation's use of a memory. Its failures raise only if the settings are strict."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
+from memkit import checks
 from memkit.chat import recording
 from memkit.chat.boundary import attempt
 from memkit.chat.messages import Message
@@ -20,8 +21,6 @@ from memkit.tools import Call, Reply, Tool
 T = TypeVar("T")
 
 _UNAVAILABLE = Reply("The memory is unavailable just now. Go on without it.", refused=True)
-# The most messages of one failed request that its retry is checked against.
-_UNANSWERED = 50
 
 
 @dataclass(slots=True, repr=False)
@@ -61,7 +60,11 @@ class Conversation:
             self.session = self._try("find the session", lambda m: name_session(m, messages))
 
     def hear(
-        self, asked: Sequence[Message], *, earlier: Sequence[Message] = (), answered: bool = False
+        self,
+        asked: Sequence[Message],
+        *,
+        earlier: Sequence[Message] | None = None,
+        answered: bool = False,
     ) -> Question:
         """Record the person's latest messages, once however often they are sent.
 
@@ -74,12 +77,12 @@ class Conversation:
             return question
         # Where answers are not recorded, the ledger cannot show that a message got one.
         settled = self._settings.record == "user" and (answered or bool(earlier))
-        record = partial(
-            recording.record_question,
-            session=session,
-            place=recording.place_of(earlier),
-            waiting=0 if settled else min(len(asked), _UNANSWERED),
-        )
+        waiting = 0 if settled else min(len(asked), recording.MOST_AT_ONCE)
+
+        def record(memory: Memory, message: Message) -> recording.Heard:
+            place = None if earlier is None else recording.place_of(memory, session, earlier, asked)
+            return recording.record_question(memory, session, message, place=place, waiting=waiting)
+
         for message in asked:
             heard = self._try("record the user's message", partial(record, message=message))
             question.key = heard.key if heard else None
@@ -127,7 +130,8 @@ class Conversation:
         return [Message.of(turn) for turn in turns or ()]
 
     def search(self, query: str, k: int, types: Sequence[EntryType] | None) -> Sequence[Hit]:
-        """A retriever's hits. No weight moves."""
+        """A retriever's hits. No weight moves. A bad `k` is the caller's mistake, and raises."""
+        checks.count(k, "k", least=1)
         if not query.strip():
             return ()
         return self._try("search", lambda m: m.recall(query, k=k, types=types, silent=True)) or ()

@@ -8,7 +8,7 @@ session; it never loses or repeats one.
 from collections.abc import Callable, Sequence
 
 from memkit.chat.messages import Message, digest, split
-from memkit.entries import Turn
+from memkit.chat.recording import among, opening_only
 from memkit.memory import Memory
 
 # How many of the conversations with one opening may be going on at the same time.
@@ -30,15 +30,14 @@ def name_session(memory: Memory, messages: Sequence[Message]) -> str:
         return stem
     earlier, asked = split(messages)
     if not any(message.role == "user" for message in earlier):
-        again = _is_sent_again(memory, memory.recent(name(newest), len(asked) + 2), asked)
+        again = _is_sent_again(memory, name(newest), asked)
         return name(newest if again else newest + 1)
-    said = {message.fingerprint for message in messages}
     for number in range(newest, max(newest - _INTERLEAVED, 0), -1):
         turns = memory.recent(name(number), 3)
         # A trailing answer may be one that the client never got, or is asking to have redone.
-        if len(turns) > 2 and turns[-1].role == "assistant" and _among(turns[-2:-1], asked):
+        if len(turns) > 2 and turns[-1].role == "assistant" and among(turns[-2:-1], asked):
             turns = turns[:-1]
-        if turns and all(Message.of(turn).fingerprint in said for turn in turns):
+        if turns and among(turns, messages):
             return name(number)
     return name(newest)
 
@@ -54,17 +53,13 @@ def _last_number(is_taken: Callable[[int], bool]) -> int:
     return taken
 
 
-def _is_sent_again(memory: Memory, turns: Sequence[Turn], asked: Sequence[Message]) -> bool:
+def _is_sent_again(memory: Memory, session: str, asked: Sequence[Message]) -> bool:
     """Whether an opening repeats the session's only request, with nothing else done since."""
-    if not turns or not _among([turn for turn in turns if turn.role == "user"], asked):
+    turns = opening_only(memory, session, asked)
+    if not turns:
         return False
     own = {turn.id for turn in turns}
     return all(
         entry.type in ("concept", "quote") and own & {turn.id for turn in memory.sources(entry.id)}
         for entry in memory.entries(after=max(own), limit=_LESSONS)
     )
-
-
-def _among(turns: Sequence[Turn], messages: Sequence[Message]) -> bool:
-    fingerprints = {message.fingerprint for message in messages}
-    return all(Message.of(turn).fingerprint in fingerprints for turn in turns)

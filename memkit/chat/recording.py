@@ -16,6 +16,10 @@ from memkit.memory import Memory
 
 logger = logging.getLogger("memkit")
 
+MOST_AT_ONCE = 50
+"""The most messages of one request that its retry is checked against."""
+_REGENERATIONS = 8
+
 
 @dataclass(frozen=True, slots=True)
 class Heard:
@@ -25,9 +29,30 @@ class Heard:
     repeated: bool
 
 
-def place_of(earlier: Sequence[Message]) -> str | None:
-    """A position in a conversation, named by all that precedes it. None with no history."""
-    return digest(*(message.fingerprint for message in earlier)) if earlier else None
+def place_of(
+    memory: Memory, session: str, earlier: Sequence[Message], asked: Sequence[Message]
+) -> str | None:
+    """Where `asked` stands in a history that the client keeps, named by all that precedes it.
+
+    None for a client that sends no history though the session has moved on from its opening.
+    """
+    if earlier or opening_only(memory, session, asked) is not None:
+        return digest(*(message.fingerprint for message in earlier))
+    return None
+
+
+def opening_only(memory: Memory, session: str, asked: Sequence[Message]) -> list[Turn] | None:
+    """The session's turns, if the person has said nothing in it but `asked`."""
+    limit = min(len(asked), MOST_AT_ONCE) + _REGENERATIONS
+    turns = memory.recent(session, limit)
+    only = len(turns) < limit and among([turn for turn in turns if turn.role == "user"], asked)
+    return turns if only else None
+
+
+def among(turns: Sequence[Turn], messages: Sequence[Message]) -> bool:
+    """Whether each of `turns` is one of `messages`."""
+    fingerprints = {message.fingerprint for message in messages}
+    return all(Message.of(turn).fingerprint in fingerprints for turn in turns)
 
 
 def record_question(

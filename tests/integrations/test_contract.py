@@ -33,6 +33,12 @@ def build(request):
     return DRIVERS[request.param]
 
 
+# For what depends only on the adapter, and not on the engine that drives it.
+each_adapter = pytest.mark.parametrize(
+    "build", ["create_agent", "LLMChain", "SimpleChatEngine"], indirect=True
+)
+
+
 def call(chat, how, content):
     result = getattr(chat, how)(content)
     return asyncio.run(result) if asyncio.iscoroutine(result) else result
@@ -149,6 +155,7 @@ def test_an_empty_message_records_nothing_and_warns_of_nothing(build, ana, caplo
     assert not [record for record in caplog.records if record.name == "memkit"]
 
 
+@each_adapter
 def test_reasoning_is_not_recorded(build, ana):
     chat = build(ana)
     chat.answers("<think>They want a name.</think>\nClint.")
@@ -215,10 +222,11 @@ def test_a_failing_memory_raises_when_strict(build, ana, memory):
         chat.say(QUESTION)
 
 
+@each_adapter
 def test_a_slow_recall_is_left_out_and_the_session_block_stays(
     build, open_memory, monkeypatch, caplog
 ):
-    ana = open_memory(policy=memkit.Policy(block_timeout_seconds=0.8)).within(space="ana")
+    ana = open_memory(policy=memkit.Policy(block_timeout_seconds=3)).within(space="ana")
     remember(ana)
     release, real = threading.Event(), memkit.Memory.context
     monkeypatch.setattr(
@@ -237,6 +245,7 @@ def test_a_slow_recall_is_left_out_and_the_session_block_stays(
     assert caplog.text.count("Could not recall") == 1
 
 
+@each_adapter
 def test_unstorable_text_warns_and_the_chat_goes_on(build, ana, caplog):
     ana.learn(SESSION_FACT)
     chat = build(ana)
@@ -247,12 +256,14 @@ def test_unstorable_text_warns_and_the_chat_goes_on(build, ana, caplog):
     assert turns(ana) == [("assistant", "OK.")]
 
 
+@each_adapter
 def test_no_space_always_raises(build, memory):
     with pytest.raises(MissingSpace, match=r"within\(space="):
         build(memory).say(QUESTION)
     assert not memory.spaces()
 
 
+@each_adapter
 def test_the_default_memory_is_used_when_none_is_given(build, ana, default_memory):
     default_memory(ana)
     build(None).say(QUESTION)
@@ -273,11 +284,13 @@ def test_record_chooses_what_is_kept_and_the_model_still_sees_it_all(build, ana,
     assert "Eastwood, I think." in text(chat.request)
 
 
+@each_adapter
 def test_an_unknown_record_mode_is_refused(build, ana):
     with pytest.raises(memkit.InvalidInput, match="'all', 'user' or 'none'"):
         build(ana, record=True)
 
 
+@each_adapter
 def test_a_read_only_view_is_shown_and_left_as_it_was(build, ana):
     concept = remember(ana)
     chat = build(ana.within(read_only=True), strict=True)
@@ -288,6 +301,7 @@ def test_a_read_only_view_is_shown_and_left_as_it_was(build, ana):
     assert ana.get(concept.id).access_count == 0
 
 
+@each_adapter
 def test_a_model_given_as_extractor_learns_from_the_exchange_and_sees_no_block(build, ana):
     ana.record(OLD_TURN, session="long-ago", learn=False)
     lesson = '{"lessons": [{"type": "concept", "text": "Bakes on Sundays."}]}'

@@ -74,6 +74,14 @@ def test_only_the_named_input_and_output_are_recorded(ana):
     assert turns(ana) == [("user", QUESTION), ("assistant", "OK.")]
 
 
+def test_users_windows_stay_apart_while_the_memory_is_down(memory):
+    chain, model = conversation(memory)
+    memory.close()
+    for user in ("ana", "ben"):
+        chain.invoke({"input": f"I am {user}.", "user_id": user})
+    assert "I am ana." not in text(model.received[-1])
+
+
 def test_an_ambiguous_input_says_to_set_input_key(ana):
     with pytest.raises(memkit.InvalidInput, match="input_key="):
         MemkitMemory(memory=ana).load_memory_variables({"manual": "…", "question": QUESTION})

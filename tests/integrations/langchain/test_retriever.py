@@ -47,6 +47,11 @@ def test_inside_an_agent_the_space_comes_from_the_runtime_context(memory, ana):
     assert OLD_TURN in model.received[-1][-1].text
 
 
+def test_a_bad_k_raises(ana):
+    with pytest.raises(memkit.InvalidInput, match="k must"):
+        MemkitRetriever(memory=ana).invoke(QUESTION, k=0)
+
+
 def test_no_space_raises_even_for_an_empty_query(memory):
     with pytest.raises(MissingSpace):
         MemkitRetriever(memory=memory).invoke("")

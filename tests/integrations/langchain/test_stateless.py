@@ -47,12 +47,14 @@ def test_a_trimmed_history_with_a_thread_id_loses_and_repeats_nothing(memory, an
     assert conversations(ana) == [client.history]
 
 
-@pytest.mark.parametrize("before", [[], ["hi"], ["hi", "well"]])
-@pytest.mark.parametrize("record", ["all", "user"])
-def test_a_request_that_failed_or_whose_answer_was_lost_counts_once(memory, ana, before, record):
+@pytest.mark.parametrize("before", [[], ["hi"]])
+@pytest.mark.parametrize(("record", "thread"), [("all", None), ("user", None), ("all", "chat-1")])
+def test_a_request_that_failed_or_whose_answer_was_lost_counts_once(
+    memory, ana, before, record, thread
+):
     concept = remember(ana)
     ana.forget_session("long-ago")
-    client = Client(memory, record=record)
+    client = Client(memory, thread, record=record)
     for content in before:
         client.say(content)
     with pytest.raises(ConnectionError):

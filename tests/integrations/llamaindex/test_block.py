@@ -126,7 +126,7 @@ def test_over_the_token_limit_it_loses_whole_entries_from_the_end(ana):
     whole = ana.within(read_only=True).context("").session_block
     engine, llm = simple(memory_of(ana, token_limit=120))
     engine.chat(QUESTION)
-    entries = [line for line in llm.received[0][0].content.splitlines() if line.startswith("#")]
+    entries = [line for line in llm.received[0][0].content.splitlines() if line[1:2].isdigit()]
     assert SESSION_FACT in entries[0]
     assert len(entries) < 15
     assert set(entries) < set(whole.splitlines())

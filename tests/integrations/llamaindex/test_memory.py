@@ -253,3 +253,14 @@ async def test_a_run_resumed_from_a_saved_context_is_recorded_and_recalled_for_o
     assert turns(ana) == [("user", QUESTION), ("assistant", "Clint.")]
     assert ana.get(concept.id).access_count == 1
     assert OLD_TURN not in str(saved)
+
+
+async def test_a_context_saved_as_json_leaves_the_memory_out_and_takes_it_again(ana):
+    llm = ScriptedLLM()
+    agent = FunctionAgent(llm=llm)
+    context = Context(agent)
+    await agent.run(OLD_TURN, memory=memory_of(ana), ctx=context)
+    with pytest.warns(match="memory"):
+        saved = context.to_dict()
+    await agent.run(QUESTION, memory=memory_of(ana), ctx=Context.from_dict(agent, saved))
+    assert plain(llm.received[-1]) == turns(ana)[:3]
