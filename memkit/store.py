@@ -7,6 +7,7 @@ from datetime import datetime
 
 from memkit import checks
 from memkit.embedding import as_embedder
+from memkit.embedding.checked import Checked
 from memkit.embedding.protocol import Embedder
 from memkit.errors import InvalidInput, MemkitError, NotFound, StorageError, WrongEmbedder
 from memkit.following import Encoder, Indexer
@@ -41,6 +42,9 @@ class Store:
         try:
             identity = _identify(self.ledger, embedder, create)
             self.id = identity.id
+            if isinstance(embedder, Checked):
+                with self.ledger.connect() as connection:
+                    embedder.expect(passages.width(connection, identity.generation))
             self._start(embedder, identity.generation)
         except MemkitError:
             self.ledger.close()
@@ -137,6 +141,7 @@ class Store:
             number,
             self.policy,
             on_behind=encoder.before_recall,
+            on_unavailable=encoder.report_unavailable,
             on_unindexed=lambda state: indexer.backlog.add(state.id),
         )
         return _Generation(encoder, indexer, searcher)

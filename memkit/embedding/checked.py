@@ -27,6 +27,10 @@ class Checked:
         self._embedder = embedder
         self._width: int | None = None
 
+    def expect(self, width: int | None) -> None:
+        """Hold the embedder to the width of a store's vectors: a name cannot always tell."""
+        self._width = width
+
     def embed_passages(self, texts: Sequence[str]) -> list[Embedding]:
         """Embed stored text, in order."""
         if not texts:

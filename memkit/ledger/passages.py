@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from memkit.entries import Passage
 from memkit.ledger.schema import passages, progress, removals, vectors
@@ -126,6 +126,13 @@ def vectors_between(
     )
     rows = tx.run(query.order_by(v.passage_id).limit(limit)).all()
     return np.array([row[0] for row in rows], np.int64), unpack([row[1] for row in rows])
+
+
+def width(connection: Connection, generation: int) -> int | None:
+    """The dimensions of a generation's vectors, if it has any yet."""
+    one = select(vectors.c.vector).where(vectors.c.generation == generation).limit(1)
+    stored = connection.scalar(one)
+    return None if stored is None else len(stored) // _STORED.itemsize
 
 
 def unpack(stored: Sequence[bytes]) -> NDArray[np.float32]:

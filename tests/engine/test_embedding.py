@@ -10,8 +10,8 @@ class Fickle:
 
     name = "fickle"
 
-    def __init__(self, available=True):
-        self.available, self.embedded, self._real = available, 0, FakeEmbedder(64)
+    def __init__(self, available=True, width=64):
+        self.available, self.embedded, self._real = available, 0, FakeEmbedder(width)
 
     def embed_passages(self, texts):
         self._check()
@@ -43,6 +43,14 @@ def test_a_store_made_with_another_embedder_is_refused(open_memory):
     open_memory().record("Hello")
     with pytest.raises(MemkitError, match=r"made with the embedder .* not 'fickle'"):
         open_memory(embedder=Fickle())
+
+
+def test_another_model_under_the_same_name_cannot_mix_its_vectors_in(open_memory, caplog):
+    open_memory(embedder=Fickle()).record_many([{"text": "The gnome has the key."}])
+    memory = open_memory(embedder=Fickle(width=32))
+    memory.record_many([{"text": "The key is rusty."}])
+    assert [hit.distance for hit in memory.recall("key")] == [None, None]
+    assert "from 64 to 32 dimensions" in caplog.text
 
 
 def test_a_large_space_is_served_by_chroma(open_memory):
