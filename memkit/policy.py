@@ -1,7 +1,7 @@
 """Every tunable number, in one place."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -12,19 +12,74 @@ from memkit.errors import InvalidInput
 class Signals:
     """How much each signal counts towards relevance. docs/recall.md says what each one is."""
 
-    meaning: float = 0.3
-    keywords: float = 0.3
-    words: float = 1.0
-    exact: float = 3.0
-    asked: float = 0.4
-    speaker: float = 1.8
-    said_on: float = 3.5
-    speaks_of: float = 0.5
-    answer: float = 1.0
-    statement: float = 0.4
-    preference: float = 1.5
-    own_words: float = 1.0
-    voice: float = 1.0
+    meaning: float
+    keywords: float
+    words: float
+    exact: float
+    thread: float
+    prompt: float
+    reply: float
+    session: float
+    theme: float
+    speaker: float
+    said_on: float
+    speaks_of: float
+    answer: float
+    statement: float
+    preference: float
+    own_words: float
+    voice: float
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):
+            if not _is_amount(value := getattr(self, spec.name), whole=False):
+                raise InvalidInput(f"Signals.{spec.name} must be a number, 0 or more: {value!r}")
+
+
+def _is_amount(value: object, *, whole: bool) -> bool:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return False
+    return 0 <= value < math.inf and (isinstance(value, int) or not whole)
+
+
+_BRIEF = Signals(
+    meaning=0.25,
+    keywords=0.05,
+    words=0.3,
+    exact=4.0,
+    thread=0.85,
+    prompt=0.45,
+    reply=0.1,
+    session=0.35,
+    theme=0.1,
+    speaker=2.1,
+    said_on=3.2,
+    speaks_of=0.7,
+    answer=1.6,
+    statement=0.5,
+    preference=1.0,
+    own_words=0.8,
+    voice=1.5,
+)
+_LENGTHY = replace(
+    _BRIEF,
+    meaning=0.45,
+    keywords=0.5,
+    words=0.2,
+    exact=2.0,
+    thread=0.0,
+    prompt=0.25,
+    reply=0.6,
+    session=0.0,
+    theme=0.25,
+    said_on=1.0,
+    speaks_of=1.0,
+    answer=0.4,
+    statement=0.1,
+    preference=3.0,
+    own_words=1.6,
+    voice=0.8,
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,8 +109,18 @@ class Policy:
     topic_boost: float = 1.15
     topic_voters: int = 10
     topic_quorum: int = 2
-    brief: Signals = Signals()
-    lengthy: Signals = Signals()
+    brief: Signals = _BRIEF
+    lengthy: Signals = _LENGTHY
+    """A short remark leans on the turns around it; a long message stands by itself."""
+    brief_terms: float = 25.0
+    lengthy_terms: float = 100.0
+    """Between these mean lengths, the weights of a recall's signals move from one to the other."""
+    newer_lead: float = 1.0
+    """How far a statement that tells of a change is put above the one it supersedes."""
+    least_closeness: float = 0.18
+    """An entry less close than this, which shares no term with the message, is left out."""
+    silence_closeness: float = 0.36
+    """In a large space, a message that nothing comes this close to gets no hits."""
 
     # Blocks
     bodies: int = 3
@@ -134,6 +199,8 @@ class Policy:
                 raise InvalidInput(f"Policy.{name} must be above 0")
         if not self.min_weight <= self.initial_weight <= self.max_weight:
             raise InvalidInput("Policy needs min_weight <= initial_weight <= max_weight")
+        if not (isinstance(self.brief, Signals) and isinstance(self.lengthy, Signals)):
+            raise InvalidInput("Policy.brief and Policy.lengthy must be memkit.policy.Signals")
         if self.relevance not in ("signals", "cosine"):
             raise InvalidInput(f"Policy.relevance is 'signals' or 'cosine': {self.relevance!r}")
         try:
@@ -152,9 +219,3 @@ class Policy:
     def classic(cls, **changes: Any) -> Self:
         """Relevance as plain cosine similarity, cut at a cosine distance of 0.4."""
         return cls(**{"relevance": "cosine", **changes})
-
-
-def _is_amount(value: object, *, whole: bool) -> bool:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return False
-    return 0 <= value < math.inf and (isinstance(value, int) or not whole)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from memkit.ranking.arrays import Ints, Mask
+from memkit.ranking.arrays import Ints
 from memkit.ranking.catalog import NOWHERE, TURN, Catalog
 from memkit.ranking.matching import Matches
 from memkit.ranking.question import Question
@@ -22,21 +22,23 @@ def find(question: Question, digest: int, catalog: Catalog, matches: Matches) ->
     alike = (said <= _MOST_LENGTH * len(matches.words)) & (facts.siblings[rows] == 1)
     alike &= facts.traits[rows] & int(Trait.ONLY_ASKS) != 0
     same = facts.digest[rows] == digest
-    return rows[(alike | same) & (facts.type[rows] == TURN) & catalog.alive[rows]]
+    rows = rows[(alike | same) & (facts.type[rows] == TURN) & catalog.alive[rows]]
+    # What the assistant asked is no echo: the person's reply to it is the answer.
+    return rows[~facts.assistant[rows]]
 
 
-def repeats(echoes: Ints, catalog: Catalog) -> Mask:
-    """Which rows belong to the askings between the first and the last answered, or to their replies.
+def noise(question: Question, echoes: Ints, catalog: Catalog) -> Ints:
+    """The rows to leave out of the search altogether, since many would crowd the answer out.
 
-    Those replies came from memory too, and a hundred of them would bury what they were made from.
+    They are the echoes, and the assistant's replies between its first and its last, which came
+    from memory themselves. An echo stays, to lend its match to the next turn, if another person
+    replied to it, or if it first drew from the assistant what the question now asks for.
     """
-    replies = catalog.after[echoes]
-    replies = replies[replies != NOWHERE]
-    replies = replies[catalog.facts.assistant[replies]]
-    kept = catalog.before[np.concatenate([replies[:1], replies[-1:]])]
-    repeated = np.zeros(len(catalog.alive), np.bool_)
-    repeated[echoes] = True
-    repeated[kept] = False
-    for reply in replies[1:-1].tolist():
-        repeated[reply : reply + catalog.facts.siblings[reply]] = True
-    return repeated
+    facts, replies = catalog.facts, catalog.after[echoes]
+    answered = replies != NOWHERE
+    by_assistant = np.flatnonzero(answered & facts.assistant[replies])
+    lends = answered & ~facts.assistant[replies] & (facts.speaker[replies] != facts.speaker[echoes])
+    if question.of_assistant > 0:
+        lends[by_assistant[:1]] = True
+    repeats = [np.arange(row, row + facts.siblings[row]) for row in replies[by_assistant[1:-1]]]
+    return np.concatenate([echoes[~lends], *repeats])

@@ -15,6 +15,7 @@ _UNSEEN_PASSAGES = 20
 """Imagined passages without the term, so that in a tiny space it is not taken for a common one."""
 _UNKNOWN_TERM = 0.55
 """A term that nothing holds is no rare clue, only another way to put something."""
+_EARLIER_TERM = 0.4
 _BACKGROUND_TERMS = 8
 _BACKGROUND_SHARE = 0.3
 
@@ -47,25 +48,29 @@ class Matches:
 
 def match(question: Question, catalog: Catalog) -> Matches:
     """Look the question's terms up."""
-    source = {term: word for word in reversed(question.words) for term in word.terms}
+    source = {term: word for word in question.words for term in word.terms}
     term, row, count = _occurrences(list(source), catalog)
     frequency = np.bincount(term, minlength=len(source))
     weights = _rarity(frequency, catalog.size) * np.where(frequency, 1, _UNKNOWN_TERM)
-    whole = weights.sum() or 1.0
-    weights /= whole
+    if question.own_start:
+        weights[[word.start < question.own_start for word in source.values()]] *= _EARLIER_TERM
+    weights /= weights.sum() or 1.0
     score = _bm25(weights[term], row, count, catalog)
     if question.background:
         score += _background(question.background, catalog)
-    spelled = [
-        word.terms[0 if one.isascii() else -1] == one
-        and terms.is_literal(question.text[word.start : word.end])
-        for one, word in source.items()
-    ]
+    spelled = [_is_spelled(one, word, question.text) for one, word in source.items()]
     rare = frequency <= max(3, catalog.size // 20)
     cover = np.bincount(row, weights[term], len(score))
     return Matches(
         tuple(source.values()), weights, np.array(spelled, np.bool_) & rare, term, row, score, cover
     )
+
+
+def _is_spelled(term: str, word: terms.Word, text: str) -> bool:
+    """Whether `term` is the whole of a literal word, not a part of it or a number as small as 12."""
+    if not term.isascii():
+        return len(term) > 1 or len(text) == 1
+    return term == word.terms[0] and len(term) > 2 and terms.is_literal(text[word.start : word.end])
 
 
 def _occurrences(wanted: list[str], catalog: Catalog) -> tuple[Ints, Ints, Ints]:

@@ -1,36 +1,47 @@
-"""The pool: the few entries that are worth a close look, and how each matches the question."""
+"""The pool: the candidate entries, and how closely each matches the question."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from memkit.policy import Policy
-from memkit.ranking import priors, tokens
-from memkit.ranking.arrays import Floats, Ints, Mask, best, places_in, run_starts
-from memkit.ranking.catalog import NOWHERE, Catalog, Facts
+from memkit.ranking import tokens
+from memkit.ranking.arrays import Floats, Ints, Mask, places_in, run_starts
+from memkit.ranking.catalog import Catalog, Facts
 from memkit.ranking.matching import Matches
 
-_SHORTLIST = 6
-"""How many passages get their priors worked out, for each candidate wanted."""
-_PASSAGES_EACH = 2
-_ROUGH_MEANING, _ROUGH_KEYWORDS = 10.0, 5.0
-_REACH = 2
-# What stands in for a model's opinion of a passage that it has not read.
+# What stands in for a model's opinion of a passage, or of words, that it has not read.
 _UNRELATED, _SAME_WORD, _OTHER_WORD = 0.1, 0.55, 0.15
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Nearest:
-    """The rows closest to the question, and their closeness."""
+class Query:
+    """What the model made of the question. `calibrated` turns its cosines into closeness."""
 
-    rows: Ints
-    closeness: Floats
+    vector: Floats
+    words: Floats | None
+    """A vector for each term, if the model gives its tokens' vectors."""
+    calibrated: Callable[[Floats], Floats]
+
+    @classmethod
+    def of(
+        cls,
+        vector: Floats,
+        token_vectors: Floats | None,
+        spans: Ints | None,
+        matches: Matches,
+        calibrated: Callable[[Floats], Floats],
+    ) -> Self:
+        """From the parts of an embedding."""
+        if token_vectors is None or spans is None:
+            return cls(vector, None, calibrated)
+        return cls(vector, tokens.word_vectors(matches.words, token_vectors, spans), calibrated)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Encodings:
-    """What the model made of some passages. A passage with no vector has zeros and no words."""
+    """What the model made of some passages. One that is not `present` has zeros and no words."""
 
     vectors: Floats
     words: Sequence[bytes | None]
@@ -45,16 +56,15 @@ class Pool:
     before: Ints
     after: Ints
     """The place of the neighbouring turn, or `NOWHERE`."""
-    opens: Mask
-    """Whether it is among the first two turns of its session."""
     vectors: Floats
+    calibrated: Callable[[Floats], Floats]
     cosine: Floats
     """NaN where there is no vector."""
     closeness: Floats
     keywords: Floats
     weights: Floats
-    """For each term of the question, its share."""
     literal: Mask
+    """These two are of the question's terms, as in `Matches`."""
     held: Mask
     likeness: Floats
     """These two have a row for each term: whether the entry holds it, and its closest word."""
@@ -63,83 +73,26 @@ class Pool:
         return len(self.facts)
 
 
-def rough_scores(
-    asking: priors.Asking, catalog: Catalog, matches: Matches, nearest: Nearest, allowed: Mask
-) -> Floats:
-    """A first opinion of every row, from what costs nothing more to know."""
-    rough = matches.score * _ROUGH_KEYWORDS
-    if len(nearest.rows):
-        rough[nearest.rows] += (nearest.closeness - nearest.closeness.min()) * _ROUGH_MEANING + 0.01
-    if asking.question.periods:
-        rough += (np.asarray(priors.said_on(asking, catalog.facts)) > 0.5) * 0.01
-    return rough * allowed
-
-
-def choose(
-    asking: priors.Asking, catalog: Catalog, rough: Floats, allowed: Mask, n: int, policy: Policy
-) -> Ints:
-    """The rows to look at, ascending: the `n` likeliest entries and the turns around them."""
-    rows = np.flatnonzero(rough)
-    dated = rough[rows]
-    if asking.question.periods:
-        dated = dated + policy.brief.said_on * priors.said_on(asking, catalog.facts[rows])
-    rows = rows[best(dated, _SHORTLIST * n)]
-    facts, scores = catalog.facts[rows], rough[rows]
-    for prior in priors.PRIORS:
-        weight = max(getattr(signals, prior.__name__) for signals in (policy.brief, policy.lengthy))
-        scores = scores + weight * prior(asking, facts)
-    ranked = catalog.first_rows(rows[best(scores, len(rows))])
-    seeds = np.array(list(dict.fromkeys(ranked.tolist()))[:n], np.int64)
-    return _best_passages(_around(seeds, catalog, allowed), catalog, rough)
-
-
-def _around(seeds: Ints, catalog: Catalog, allowed: Mask) -> Ints:
-    found = [seeds]
-    for links in (catalog.before, catalog.after):
-        rows = seeds
-        for _ in range(_REACH):
-            rows = links[rows]
-            rows = rows[rows != NOWHERE]
-            found.append(rows)
-    rows = np.unique(np.concatenate(found))
-    return rows[allowed[rows]]
-
-
-def _best_passages(firsts: Ints, catalog: Catalog, rough: Floats) -> Ints:
-    counts = catalog.facts.siblings[firsts]
-    if not len(firsts) or counts.max() == 1:
-        return firsts
-    owners = firsts.repeat(counts)
-    ordinals = np.arange(len(owners)) - (counts.cumsum() - counts).repeat(counts)
-    rows = owners + ordinals
-    return np.sort(rows[np.lexsort((-rough[rows], owners))][ordinals < _PASSAGES_EACH])
-
-
-def gather(
-    catalog: Catalog,
-    rows: Ints,
-    matches: Matches,
-    cosine: Floats,
-    closeness: Floats,
-    encodings: Encodings,
-    asked: Floats | None,
-) -> Pool:
-    """Match `rows` closely. `asked` has a vector for each term, if the model gives them."""
+def gather(catalog: Catalog, rows: Ints, matches: Matches, query: Query, read: Encodings) -> Pool:
+    """Match `rows`, which ascend, and keep the best of each entry's."""
     keywords, held = matches.score[rows], matches.held_by(rows)
-    closeness = np.where(encodings.present, closeness, _UNRELATED + matches.cover[rows] / 2)
-    likeness = _likeness(held, asked, encodings.words)
-    starts = run_starts(catalog.facts.entry[rows])
-    merit = 2 * closeness + keywords + 2 * matches.weights @ likeness
-    chosen = np.lexsort((-merit, catalog.first_rows(rows)))[starts]
-    firsts = catalog.first_rows(rows[starts])
-    before = catalog.before[firsts]
+    cosine = np.where(read.present, read.vectors @ query.vector, np.nan)
+    guess = _UNRELATED + matches.cover[rows] / 2
+    closeness = np.where(read.present, query.calibrated(cosine), guess)
+    likeness = _likeness(held, query.words, read.words)
+
+    firsts = catalog.first_rows(rows)
+    starts = run_starts(firsts)
+    merit = 2 * closeness + keywords + (2 * matches.weights) @ likeness
+    merit += (matches.weights * matches.literal) @ held
+    chosen, firsts = np.lexsort((-merit, firsts))[starts], firsts[starts]
     return Pool(
         facts=catalog.facts[rows[chosen]],
-        before=places_in(firsts, before),
+        before=places_in(firsts, catalog.before[firsts]),
         after=places_in(firsts, catalog.after[firsts]),
-        opens=(before == NOWHERE) | (catalog.before[before] == NOWHERE),
-        vectors=encodings.vectors[chosen],
-        cosine=np.where(encodings.present, cosine, np.nan)[chosen],
+        vectors=read.vectors[chosen],
+        calibrated=query.calibrated,
+        cosine=cosine[chosen],
         closeness=np.maximum.reduceat(closeness, starts),
         keywords=np.maximum.reduceat(keywords, starts),
         weights=matches.weights,
@@ -147,6 +100,13 @@ def gather(
         held=np.logical_or.reduceat(held, starts, axis=1),
         likeness=likeness[:, chosen],
     )
+
+
+def by_keywords(catalog: Catalog, rows: Ints, matches: Matches) -> Pool:
+    """`gather` without a model."""
+    count = len(rows)
+    unread = Encodings(np.zeros((count, 1)), [None] * count, np.zeros(count, np.bool_))
+    return gather(catalog, rows, matches, Query(np.zeros(1), None, np.asarray), unread)
 
 
 def _likeness(held: Mask, asked: Floats | None, words: Sequence[bytes | None]) -> Floats:

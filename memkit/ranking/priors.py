@@ -6,7 +6,7 @@ Each takes the facts of some passages and gives a number for each, or one number
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import date, datetime, timedelta
 
 import numpy as np
 
@@ -19,7 +19,6 @@ _DAY = 86_400_000_000
 _EPOCH = date(1970, 1, 1).toordinal()
 _DAYS_AHEAD, _DAYS_AFTER = 3, 10
 """How fast a date's pull fades: people tell of a day for longer after it than before."""
-_SHORTEST_NICKNAME = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +32,11 @@ class Asking:
     """In microseconds."""
 
 
-def resolve(question: Question, speakers: frozenset[str], now: datetime, zone: tzinfo) -> Asking:
-    """Find the space's speakers in the question."""
+def resolve(question: Question, speakers: frozenset[str], now: datetime) -> Asking:
+    """Find the space's speakers in the question. `now` is in the zone that dates are read in."""
     text = question.text.casefold()
     named = sorted((at, code(name)) for name in speakers if (at := _place(name, text)) >= 0)
-    offset = now.astimezone(zone).utcoffset() or timedelta()
+    offset = now.utcoffset() or timedelta()
     return Asking(question, tuple(who for _, who in named), offset // timedelta(microseconds=1))
 
 
@@ -58,9 +57,9 @@ def speaker(asking: Asking, facts: Facts) -> Floats | float:
     """The question names who said it. Of several names, the first is its subject."""
     if not asking.speakers:
         return 0.0
-    first = facts.speaker == asking.speakers[0]
-    named = first * (1.0 if len(asking.speakers) == 1 else 0.5)
-    return np.where(facts.type == TURN, named, 1.0 if len(asking.speakers) == 1 else 0.5)
+    # What was learned has no speaker, and must not lose to every turn for it.
+    theirs = (facts.speaker == asking.speakers[0]) | (facts.type != TURN)
+    return theirs * (1.0 if len(asking.speakers) == 1 else 0.5)
 
 
 def said_on(asking: Asking, facts: Facts) -> Floats | float:
@@ -110,8 +109,8 @@ def own_words(asking: Asking, facts: Facts) -> Floats | float:
 
 def voice(asking: Asking, facts: Facts) -> Floats | float:
     """It is from the side of the chat whose words the question asks for."""
-    side = asking.question.of_assistant or asking.question.recap
-    return 1.0 * (facts.assistant == (side > 0)) if side else 0.0
+    side = asking.question.of_assistant or asking.question.recap / 2
+    return abs(side) * (facts.assistant == (side > 0)) if side else 0.0
 
 
 Prior = Callable[[Asking, Facts], Floats | float]

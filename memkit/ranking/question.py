@@ -11,6 +11,7 @@ from memkit.ranking.traits import Trait
 _LONGEST_WHOLE = 600
 """In characters. A longer message is taken for a paste, whose question is at one of its ends."""
 _LONGEST_BACKGROUND = 20_000
+_LONGEST_EARLIER = 200
 _FEW_TERMS = 2
 
 
@@ -45,9 +46,11 @@ _FOR_ADVICE = _cue(
 _OF_THE_PAST = _cue(
     r"did|was|were|had|used to|before|previous(?:ly)?|former(?:ly)?|first|original(?:ly)?|old|ever"
 )
+_WHAT_HAPPENED = _cue(r"what happened|(?:was|were) (?:i|we|said)")
 _OF_NOW = _cue("now|nowadays|current(?:ly)?|these days|still|latest|at the moment")
 _GOING_ON = _cue(r"^\W*(?:and|but|or|also|what about|how about|what else|tell me more|go on)")
 _POINTING = _cue("it|its|that|this|these|those|they|them|their|there|he|she|him|her|his|ones?")
+_SELF = _cue("i|my")
 _EMPTY_TERMS = frozenset(
     terms.terms(
         "one first second third last next else more tell go mean think say thing please remind "
@@ -62,6 +65,8 @@ class Question:
 
     text: str
     """The part that is embedded and searched for."""
+    own_start: int
+    """Where in `text` the message itself starts, after the turns that it leans on."""
     words: tuple[terms.Word, ...]
     background: tuple[str, ...]
     """The terms of a paste around the question."""
@@ -72,6 +77,7 @@ class Question:
     """From -1, when it asks for the user's words, to 1, when it asks for the assistant's."""
     recap: bool
     wants_advice: bool
+    looks_back: bool
     about_now: bool
     asks: bool
 
@@ -79,14 +85,15 @@ class Question:
 def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
     """Understand `message`. `earlier` holds the turns before it, if it leans on them."""
     own = _focus(message)
-    text = " ".join([*map(_focus, earlier), own])
+    text = " ".join([*(_focus(turn)[-_LONGEST_EARLIER:] for turn in earlier), own])
     pasted = message[-_LONGEST_BACKGROUND:] if len(message) > _LONGEST_WHOLE else ""
     periods = tuple(dates.periods(own, now.date()))
     to_assistant, recap = bool(_TO_THE_ASSISTANT.search(own)), bool(_TO_BOTH.search(own))
     to_user = bool(_TO_THE_USER.search(own))
-    past = bool(periods or _OF_THE_PAST.search(own))
+    past = bool(_OF_THE_PAST.search(own))
     return Question(
         text=text,
+        own_start=len(text) - len(own),
         words=tuple(terms.words(text)),
         background=tuple(dict.fromkeys(terms.terms(pasted))),
         periods=periods,
@@ -94,6 +101,7 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
         of_assistant=to_assistant - to_user,
         recap=recap,
         wants_advice=bool(_FOR_ADVICE.search(own)) and not (to_assistant or to_user or recap),
+        looks_back=recap or to_user or to_assistant or bool(_WHAT_HAPPENED.search(own)),
         about_now=not past or bool(_OF_NOW.search(own)),
         asks=any(map(traits.asks, traits.SENTENCE.findall(own))),
     )
@@ -106,7 +114,9 @@ def is_follow_up(message: str) -> bool:
     said = len(set(terms.terms(message)) - _EMPTY_TERMS)
     if _GOING_ON.match(message):
         return said <= _FEW_TERMS
-    return (said <= _FEW_TERMS and bool(_POINTING.search(message))) or not said
+    return (said <= _FEW_TERMS and bool(_POINTING.search(message))) or not (
+        said or _SELF.search(message)
+    )
 
 
 def _focus(message: str) -> str:

@@ -1,42 +1,138 @@
-"""Relevance: a weighted sum of small signals, one for each field of `Signals`."""
+"""The signals that come from matching, and the table of all signals for a pool.
 
-from dataclasses import fields
+There is one function for each field of `Signals`: here, or in `priors`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import lru_cache
 
 import numpy as np
 
 from memkit.policy import Policy, Signals
 from memkit.ranking import priors
-from memkit.ranking.arrays import Floats
-from memkit.ranking.catalog import NOWHERE
+from memkit.ranking.arrays import Floats, best
+from memkit.ranking.catalog import NOWHERE, TURN
 from memkit.ranking.pool import Pool
 from memkit.ranking.traits import Trait
 
 NAMES = tuple(signal.name for signal in fields(Signals))
 
-_PRIOR_PLACES = 8
+_USUAL_SPREAD = {"meaning": 0.12, "keywords": 0.15, "words": 0.08, "theme": 0.05}
+_USUAL_COUNT = 8
+_EARLIER, _LATER = (0.85, 0.85, 0.75, 0.75), (0.72, 0.72, 0.6)
+"""How much a word counts for a turn when it is said 1, 2, 3… turns away."""
+_THEME_ENTRIES = 5
+_ASKED_FOR = 3.0
 
 
-def standard(values: Floats, spread: float) -> Floats:
-    mean = values.mean()
-    squares = ((values - mean) ** 2).sum() + _PRIOR_PLACES * spread**2
-    return (values - mean) / np.sqrt(squares / (len(values) + _PRIOR_PLACES))
+@dataclass(frozen=True, slots=True, eq=False)
+class _Matched:
+    """A pool with its three direct matches standardised, and `own`, their mix."""
+
+    asking: priors.Asking
+    pool: Pool
+    meaning: Floats
+    keywords: Floats
+    words: Floats
+    own: Floats
 
 
 def table(asking: priors.Asking, pool: Pool) -> Floats:
-    """A row for each signal in `NAMES`, a column for each entry."""
-    found = {prior.__name__: prior(asking, pool.facts) for prior in priors.PRIORS}
-    found["meaning"] = meaning = standard(pool.closeness, 0.12)
-    found["keywords"] = keywords = standard(pool.keywords, 0.15)
-    found["words"] = words = standard(pool.weights @ pool.likeness, 0.08)
-    found["exact"] = (pool.weights * pool.literal) @ pool.held
-    own = (meaning + keywords + 2 * words) / 4
-    asked = (pool.before != NOWHERE) & priors.has(pool.facts, Trait.ASKS)[pool.before]
-    found["asked"] = np.maximum(own[pool.before], 0) * asked
-    values = np.zeros((len(NAMES), len(pool)))
-    for row, name in zip(values, NAMES, strict=True):
-        row[:] = found[name]
+    """A row for each signal in `NAMES`, and a column for each entry."""
+    meaning = _standard(pool.closeness, "meaning")
+    keywords = _standard(pool.keywords, "keywords")
+    words = _standard(pool.weights @ pool.likeness, "words")
+    matched = _Matched(asking, pool, meaning, keywords, words, (meaning + keywords + 2 * words) / 4)
+    found = {"meaning": meaning, "keywords": keywords, "words": words}
+    found |= {signal.__name__: signal(matched) for signal in _DERIVED}
+    values = np.empty((len(NAMES), len(pool)))
+    for name, row in found.items():
+        values[NAMES.index(name)] = row
+    for prior in priors.PRIORS:
+        values[NAMES.index(prior.__name__)] = prior(asking, pool.facts)
+    # A name is no answer to "where" in a remark about something else.
+    values[NAMES.index("answer")] *= np.clip(found["thread"] + 1, 0, 1)
     return values
 
 
 def weights(pool: Pool, policy: Policy) -> Floats:
-    return np.array([getattr(policy.brief, name) for name in NAMES])
+    """Each signal's weight: between those for brief and for lengthy entries, as the pool is."""
+    length = float((pool.facts.length * pool.facts.siblings).mean())
+    lengthy = np.interp(length, (policy.brief_terms, policy.lengthy_terms), (0.0, 1.0))
+    return _row(policy.brief) * (1 - lengthy) + _row(policy.lengthy) * lengthy
+
+
+@lru_cache(maxsize=64)
+def _row(signals: Signals) -> Floats:
+    return np.array([getattr(signals, name) for name in NAMES])
+
+
+def _standard(values: Floats, kind: str) -> Floats:
+    """Distances from the mean, in standard deviations.
+
+    A few imagined entries of the usual spread join the real ones. Without them, the better of
+    two all but equal entries would stand a full two deviations above the other.
+    """
+    centred = values - values.sum() / len(values)
+    squares = centred @ centred + _USUAL_COUNT * _USUAL_SPREAD[kind] ** 2
+    return centred / float(squares / (len(values) + _USUAL_COUNT)) ** 0.5
+
+
+def exact(matched: _Matched) -> Floats:
+    """It holds a rare number, code or foreign word of the question, which the model cannot read."""
+    pool = matched.pool
+    return (pool.weights * pool.literal) @ pool.held
+
+
+def thread(matched: _Matched) -> Floats:
+    """The question's words are found in it or in the turns around it."""
+    pool = matched.pool
+    # The last row, which NOWHERE points at, is for the neighbours that are missing.
+    likeness = np.zeros((len(pool) + 1, len(pool.weights)))
+    likeness[:-1] = pool.likeness.T
+    closest = likeness[:-1].copy()
+    for neighbour, shares in ((pool.before, _EARLIER), (pool.after, _LATER)):
+        step, places = np.append(neighbour, NOWHERE), neighbour
+        for share in shares:
+            np.maximum(closest, share * likeness[places], out=closest)
+            places = step[places]
+    return _standard(closest @ pool.weights, "words")
+
+
+def prompt(matched: _Matched) -> Floats:
+    """It answers a turn that matches. That counts more if the assistant's words are asked for."""
+    pool, question = matched.pool, matched.asking.question
+    replies = pool.facts.assistant | priors.has(pool.facts, Trait.ENDS_ASKING)[pool.before]
+    lent = np.maximum(matched.own[pool.before], 0) * (replies & (pool.before != NOWHERE))
+    if question.recap or question.of_assistant > 0:
+        return np.where(pool.facts.assistant, _ASKED_FOR * lent, lent)
+    return lent
+
+
+def reply(matched: _Matched) -> Floats:
+    """The assistant's reply to it matches."""
+    pool = matched.pool
+    is_answered = pool.facts.assistant[pool.after] & (pool.after != NOWHERE)
+    return np.maximum(matched.own[pool.after], 0) * is_answered
+
+
+def session(matched: _Matched) -> Floats:
+    """Something in the same session matches."""
+    facts = matched.pool.facts
+    names, which = np.unique(facts.session, return_inverse=True)
+    highest = np.full(len(names), -np.inf)
+    np.maximum.at(highest, which, matched.own)
+    return np.where(facts.type == TURN, highest[which], matched.own)
+
+
+def theme(matched: _Matched) -> Floats:
+    """It is about what the best matches have in common."""
+    vectors = matched.pool.vectors
+    leaders = best(matched.own, _THEME_ENTRIES)
+    lean = np.full(len(vectors), -1 / len(vectors), np.float32)
+    lean[leaders] += 1 / len(leaders)
+    return _standard(vectors @ (lean @ vectors), "theme")
+
+
+_DERIVED: tuple[Callable[[_Matched], Floats], ...] = (exact, thread, prompt, reply, session, theme)

@@ -1,15 +1,56 @@
-"""Deciding that nothing bears on a message, and which entries do not."""
+"""Deciding that nothing bears on a message, and which entries do not.
+
+Scores only compare entries with each other, so these rules use what means the same in every
+recall: closeness, which is calibrated, and the share of the question's terms that an entry holds.
+"""
+
+import math
 
 import numpy as np
 
 from memkit.policy import Policy
-from memkit.ranking.arrays import Floats, Mask
+from memkit.ranking import priors
+from memkit.ranking.arrays import Mask
+from memkit.ranking.catalog import NOWHERE
 from memkit.ranking.pool import Pool
+from memkit.ranking.traits import Trait
+
+_TINY, _LARGE = math.log(8), math.log(400)
+"""In passages. The more there are, the closer the closest comes to any message by chance."""
+_COVER_WORTH = 0.2
+_TELLING_COVER = 0.7
+_OF_THE_BEST = 0.55
+_ALWAYS_CLOSE = 0.3
 
 
-def relevant(pool: Pool, scores: Floats, size: int, policy: Policy) -> Mask:
-    """Which entries may be shown."""
-    cover = pool.weights @ pool.held
-    return ((pool.closeness > max(0.18, pool.closeness.max() / 2)) & ~np.isnan(pool.cosine)) | (
-        cover > 0
-    )
+def relevant(asking: priors.Asking, pool: Pool, eligible: Mask, size: int, policy: Policy) -> Mask:
+    """Which of the `eligible` entries bear on the question, in a space of `size` passages."""
+    grown = min(1.0, max(0.0, (math.log(size) - _TINY) / (_LARGE - _TINY)))
+    unread = np.isnan(pool.cosine)
+    closeness = np.where(unread, 0, pool.closeness) * eligible
+    cover = pool.weights @ pool.held * eligible
+    pointed_at = _pointed_at(asking, pool) & eligible
+
+    bar = policy.least_closeness + grown * (policy.silence_closeness - policy.least_closeness)
+    is_close = closeness + _COVER_WORTH * cover >= bar
+    shares_terms = cover > np.where(unread, 0, grown * _TELLING_COVER)
+    if not (is_close | shares_terms | pointed_at).any():
+        return np.zeros(len(pool), np.bool_)
+
+    least = max(policy.least_closeness, min(_ALWAYS_CLOSE, _OF_THE_BEST * closeness.max()))
+    kept = (closeness >= least) | (cover > 0) | pointed_at | is_close
+    return (kept | _answers(pool, kept | ~eligible)) & eligible
+
+
+def _pointed_at(asking: priors.Asking, pool: Pool) -> Mask:
+    """What the question picks out by a rare code or word, or by the date that it asks about."""
+    spelled = pool.held[pool.literal].any(axis=0)
+    if not (asking.question.periods and asking.question.looks_back):
+        return np.asarray(spelled)
+    return np.asarray(spelled | (priors.said_on(asking, pool.facts) == 1))
+
+
+def _answers(pool: Pool, prompts: Mask) -> Mask:
+    """The replies to `prompts`: "Yes, in May" is like nothing that anyone would ask."""
+    asks = priors.has(pool.facts, Trait.ASKS | Trait.ONLY_ASKS)
+    return (prompts & asks)[pool.before] & (pool.before != NOWHERE)

@@ -34,7 +34,7 @@ _LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_OPTIONAL}\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = re.compile(rf"(?P<run>[{_UNSPACED}]+)|{_LETTER}++(?:[-_./:@]{_LETTER}++)*+")
 _ASCII_TOKEN = re.compile(r"[A-Za-z0-9]++(?:[-_./:@][A-Za-z0-9]++)*+")
 _OPTIONAL_MARK = re.compile(f"[{_OPTIONAL}]")
-_LITERAL = re.compile(r"[0-9_@/]|[a-z][A-Z]|\w\.\w\w|[^\x00-\u036f]")
+_LITERAL = re.compile(r"[0-9_@/]|[a-z][A-Z]|\w\.\w\w")
 _JOINT = re.compile(r"[-_./:@]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PLAIN = str.maketrans("øØłŁđĐıةى٠١٢٣٤٥٦٧٨٩", "oOlLdDiهي0123456789")
@@ -69,7 +69,7 @@ def terms(text: str) -> list[str]:
 
 
 def is_literal(word: str) -> bool:
-    """Whether only its spelling tells `word` from others: a number, a code, a foreign script."""
+    """Whether only its spelling tells `word` from others: a number, a code, a path."""
     return _LITERAL.search(word) is not None
 
 

@@ -11,8 +11,10 @@ from memkit.entries import ENTRY_TYPES, Concept, Entry, Quote, searchable_text
 from memkit.ledger import search
 from memkit.ledger.entries import Reader
 from memkit.policy import Policy
-from memkit.ranking.arrays import Floats, Ints, Mask
+from memkit.ranking.arrays import Floats, Ints
+from memkit.ranking.catalog import Facts
 from memkit.ranking.pool import Pool
+from memkit.ranking.relevance import Relevance
 from memkit.recall.request import Request
 from memkit.results import Hit, Hits, Why
 
@@ -21,35 +23,33 @@ _LEARNED = np.array([name in ("concept", "quote") for name in ENTRY_TYPES])
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Ranked:
-    """A pool with each entry's relevance, as a logarithm, and what that is made of."""
+    """A pool, its relevance, and the places in it that may be shown."""
 
     pool: Pool
-    relevance: Floats
-    names: Sequence[str]
-    parts: Floats
-    """A row for each name, never below zero."""
-    relevant: Mask
-    seen: Mask
-    """What the model is shown anyway. It takes its place, and then is left out."""
+    relevance: Relevance
+    places: Ints
 
 
 def fill(read: Reader, ranked: Ranked, request: Request) -> Hits:
     """The best `request.k` entries, each read back from the ledger."""
     facts, policy = ranked.pool.facts, read.policy
-    places = np.flatnonzero(ranked.relevant)
+    places = ranked.places
     learned = facts.entry[places[_LEARNED[facts.type[places]]]].tolist()
     entries = read.by_ids(learned)
     ids = facts.entry.tolist()
-    topic = _vote([entries.get(ids[p]) for p in _ordered(places, ranked.relevance, ranked)], policy)
+    topic = _vote(
+        [entries.get(ids[p]) for p in _ordered(places, ranked.relevance.log, ranked)], policy
+    )
     topic = topic or request.topic
 
     boosts = {id: _boosts(entry, topic, policy) for id, entry in entries.items()}
-    scores = ranked.relevance.copy()
+    scores = ranked.relevance.log.astype(np.float64)
     for place in places.tolist() if boosts else ():
         scores[place] += sum(boosts.get(ids[place], {}).values())
     order = _ordered(places, scores, ranked)
     alone = _one_each(order, ids, search.learned_from(read.tx, learned))
-    chosen = [place for place in alone if not ranked.seen[place]][: request.k]
+    seen = request.has_seen(facts)
+    chosen = [place for place in alone if not seen[place]][: request.k]
 
     entries |= read.by_ids([ids[place] for place in chosen if ids[place] not in entries])
     hits = (
@@ -58,6 +58,15 @@ def fill(read: Reader, ranked: Ranked, request: Request) -> Hits:
         if (entry := entries.get(ids[place])) and not _is_retired(entry)
     )
     return Hits(hits, topic)
+
+
+def newest(read: Reader, facts: Facts, request: Request) -> Hits:
+    """The newest `request.k` of the entries that these passages belong to."""
+    facts = facts[np.flatnonzero((facts.ordinal == 0) & ~request.has_seen(facts))]
+    ids = facts.entry[np.lexsort((facts.entry, facts.at))[::-1][: request.k]].tolist()
+    found = read.by_ids(ids)
+    entries = (found[id] for id in ids if id in found and not _is_retired(found[id]))
+    return Hits((Hit(one, 1.0, None, Why(newer=1.0), one.text) for one in entries), request.topic)
 
 
 def _ordered(places: Ints, scores: Floats, ranked: Ranked) -> list[int]:
@@ -103,9 +112,10 @@ def _is_retired(entry: Entry) -> bool:
 def _hit(
     entry: Entry, ranked: Ranked, place: int, score: float, boosts: Mapping[str, float]
 ) -> Hit:
-    pool = ranked.pool
-    parts = {**dict(zip(ranked.names, ranked.parts[:, place].tolist(), strict=True)), **boosts}
-    parts = {name: part for name, part in parts.items() if abs(part) > 1e-6} or {"meaning": 1.0}
+    pool, relevance = ranked.pool, ranked.relevance
+    named = zip(relevance.names, relevance.parts[:, place].tolist(), strict=True)
+    parts = {name: part for name, part in (*named, *boosts.items()) if abs(part) > 1e-6}
+    parts = parts or {"meaning": 1.0}
     whole = sum(map(abs, parts.values()))
     cosine = float(pool.cosine[place])
     return Hit(

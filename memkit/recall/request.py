@@ -7,11 +7,14 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from memkit.entries import ENTRY_TYPES, GLOBAL, EntryType
+from memkit.policy import Policy
 from memkit.ranking.arrays import Mask
-from memkit.ranking.catalog import Catalog, code
+from memkit.ranking.catalog import Catalog, Facts, code
+from memkit.ranking.passages import digest
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_MOST_SEEN = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,23 @@ class Request:
     def only_quotes(self) -> bool:
         """Whether quotes alone are asked for. They have no cut: few words tie one to its use."""
         return self.types is not None and set(self.types) == {"quote"}
+
+    @property
+    def cuts(self) -> bool:
+        """Whether what is irrelevant is left out."""
+        return self.cut and not self.only_quotes
+
+    def wanted(self, policy: Policy) -> int:
+        """How many candidates it takes to fill `k` places."""
+        return max(
+            policy.candidates, self.k + len(self.exclude) + min(len(self.visible), _MOST_SEEN)
+        )
+
+    def has_seen(self, facts: Facts) -> Mask:
+        """Which of some passages belong to an entry that the model is shown anyway."""
+        digests = set(map(digest, self.visible))
+        pairs = zip(facts.entry.tolist(), facts.digest.tolist(), strict=True)
+        return np.array([id in self.exclude or text in digests for id, text in pairs], np.bool_)
 
     def within(self, catalog: Catalog) -> Mask:
         """Which rows of `catalog` are of the scope, types and time asked for."""

@@ -1,37 +1,34 @@
 """One recall, step by step. The steps that only compute are in `memkit.ranking`."""
 
-import logging
 from collections.abc import Callable
 
 import numpy as np
 
-from memkit.embedding import Embedder, Scale, calibrate
+from memkit.embedding import Embedder, calibrate
 from memkit.errors import EmbedderUnavailable
 from memkit.index import Index
 from memkit.ledger import Ledger, SpaceState, spaces
 from memkit.ledger.entries import Reader
 from memkit.policy import Policy
 from memkit.ranking import (
+    candidates,
     echoes,
     matching,
-    passages,
     pool,
     priors,
     question,
-    signals,
-    silence,
-    tokens,
+    relevance,
+    smalltalk,
 )
 from memkit.ranking.arrays import Mask
 from memkit.ranking.catalog import Catalog
-from memkit.recall import places
+from memkit.ranking.passages import digest
+from memkit.recall import conversation, places
 from memkit.recall.cache import Cache
 from memkit.recall.catalogs import Catalogs
 from memkit.recall.request import Request
 from memkit.recall.vectors import Vectors
-from memkit.results import Hit, Hits, Why
-
-logger = logging.getLogger("memkit")
+from memkit.results import Hits
 
 
 class Searcher:
@@ -39,6 +36,7 @@ class Searcher:
 
     `on_behind` is called when a space has passages without vectors, and may make them.
     `on_unindexed` is called when Chroma lacks much of a space that is large enough for it.
+    `on_unavailable` is called when a recall has to go by keywords alone.
     """
 
     def __init__(
@@ -51,27 +49,36 @@ class Searcher:
         *,
         on_behind: Callable[[SpaceState], None],
         on_unindexed: Callable[[SpaceState], None],
+        on_unavailable: Callable[[EmbedderUnavailable], None],
     ) -> None:
         self._ledger, self._embedder, self._policy = ledger, embedder, policy
-        self._generation, self._on_behind = generation, on_behind
+        self._generation = generation
+        self._on_behind, self._on_unavailable = on_behind, on_unavailable
         self.cache = Cache(policy.cache_megabytes << 20)
         self._catalogs = Catalogs(ledger, self.cache)
         self._vectors = Vectors(ledger, index, generation, self.cache, policy, on_unindexed)
 
     def search(self, space: str, request: Request) -> Hits:
         """The entries of `space` that bear most on the request, best first."""
-        state = self._state(space)
-        if state is None or not request.k:
-            return Hits(topic=request.topic)
+        nothing = Hits(topic=request.topic)
+        is_blank = not request.query.strip()
+        if request.cuts and self._is_small_talk(request.query):
+            return nothing
+        if (is_blank and not request.only_quotes) or (state := self._state(space)) is None:
+            return nothing
         catalog = self._catalogs.current(state)
         allowed = request.within(catalog)
-        if not request.query.strip():
-            return self._newest_quotes(state, catalog, allowed, request)
-        ranked = self._rank(state, catalog, allowed, request) if allowed.any() else None
-        if ranked is None or not ranked.relevant.any():
-            return Hits(topic=request.topic)
+        ranked = None if is_blank else self._rank(state, catalog, allowed, request)
+        if not (is_blank or ranked):
+            return nothing
         with self._ledger.reading(state.id) as tx:
-            return places.fill(Reader(tx, request.now, self._policy), ranked, request)
+            read = Reader(tx, request.now, self._policy)
+            if ranked:
+                return places.fill(read, ranked, request)
+            return places.newest(read, catalog.facts[np.flatnonzero(allowed)], request)
+
+    def _is_small_talk(self, message: str) -> bool:
+        return self._policy.relevance == "signals" and smalltalk.is_pleasantry(message)
 
     def _state(self, space: str) -> SpaceState | None:
         with self._ledger.connect() as connection:
@@ -82,77 +89,64 @@ class Searcher:
         with self._ledger.connect() as connection:
             return spaces.state(connection, space, self._generation)
 
-    def _newest_quotes(
-        self, state: SpaceState, catalog: Catalog, allowed: Mask, request: Request
-    ) -> Hits:
-        if not request.only_quotes:
-            return Hits(topic=request.topic)
-        facts = catalog.facts[np.flatnonzero(allowed & (catalog.facts.ordinal == 0))]
-        newest = facts.entry[np.lexsort((facts.entry, facts.at))[::-1]].tolist()
-        ids = [id for id in newest if id not in request.exclude][: request.k]
-        with self._ledger.reading(state.id) as tx:
-            found = Reader(tx, request.now, self._policy).by_ids(ids)
-        quotes = (found[id] for id in ids if id in found)
-        return Hits(
-            (Hit(one, 1.0, None, Why(newer=1.0), one.text) for one in quotes), request.topic
-        )
-
     def _rank(
         self, state: SpaceState, catalog: Catalog, allowed: Mask, request: Request
     ) -> places.Ranked | None:
-        policy = self._policy
-        asked = question.read(request.query, request.now.astimezone(policy.zone))
-        asking = priors.resolve(asked, catalog.speakers, request.now, policy.zone)
+        """The candidates with their relevance, or None if none is to be shown."""
+        policy, facts = self._policy, catalog.facts
+        lead_up = conversation.lead_up(self._ledger, state, catalog, allowed, request, policy)
+        now = request.now.astimezone(policy.zone)
+        asked = question.read(request.query, now, lead_up.texts)
+        asking = priors.resolve(asked, catalog.speakers, now)
         matches = matching.match(asked, catalog)
-        echoed = echoes.find(asked, passages.digest(request.query), catalog, matches)
+        echoed = echoes.find(asked, digest(request.query), catalog, matches)
+        allowed = allowed.copy()
+        allowed[lead_up.rows] = False
         if len(echoed):
-            allowed = allowed & ~echoes.repeats(echoed, catalog)
+            allowed[echoes.noise(asked, echoed, catalog)] = False
+
+        found = self._pool(state, catalog, allowed, asking, matches, request.wanted(policy))
+        if found is None:
+            return None
+        eligible = ~np.isin(found.facts.entry, facts.entry[echoed], kind="sort")
+        if policy.relevance == "cosine" and not np.isnan(found.cosine).all():
+            judged = relevance.by_cosine(found, eligible, policy)
+        else:
+            judged = relevance.by_signals(asking, found, eligible, catalog.size, policy)
+        shown = np.flatnonzero(judged.bears if request.cuts else eligible)
+        return places.Ranked(found, judged, shown) if len(shown) else None
+
+    def _pool(
+        self,
+        state: SpaceState,
+        catalog: Catalog,
+        allowed: Mask,
+        asking: priors.Asking,
+        matches: matching.Matches,
+        n: int,
+    ) -> pool.Pool | None:
         if not allowed.any():
             return None
-        n = max(policy.candidates, request.k + len(request.exclude) + len(request.visible))
-        try:
-            embedding, scale = self._embedder.embed_query(asked.text), calibrate(self._embedder)
-            rows, cosines = self._vectors.nearest(state, catalog, allowed, embedding.vector, 2 * n)
-        except EmbedderUnavailable:
-            embedding, scale, rows, cosines = None, Scale(), np.zeros(0, np.int64), np.zeros(0)
-        nearest = pool.Nearest(rows, scale.closeness(cosines))
-        rough = pool.rough_scores(asking, catalog, matches, nearest, allowed)
-        rows = pool.choose(asking, catalog, rough, allowed, n, policy)
+        query = self._embed(asking.question, matches)
+        nearest = None
+        if query:
+            rows, cosines = self._vectors.nearest(state, catalog, allowed, query.vector, 2 * n)
+            nearest = candidates.Nearest(rows, query.calibrated(cosines))
+        rows = candidates.choose(asking, catalog, matches, nearest, allowed, n, self._policy)
         if not len(rows):
             return None
-        words = None
-        if embedding is None:
-            encodings = pool.Encodings(
-                np.zeros((len(rows), 1)), [None] * len(rows), np.zeros(len(rows), np.bool_)
-            )
-            cosines = np.zeros(len(rows))
-        else:
-            encodings = self._vectors.encodings(
-                state, catalog.facts.id[rows], len(embedding.vector)
-            )
-            cosines = encodings.vectors @ embedding.vector
-            if embedding.tokens is not None and embedding.spans is not None:
-                words = tokens.word_vectors(matches.words, embedding.tokens, embedding.spans)
-        found = pool.gather(
-            catalog, rows, matches, cosines, scale.closeness(cosines), encodings, words
+        if query is None:
+            return pool.by_keywords(catalog, rows, matches)
+        encodings = self._vectors.encodings(state, catalog.facts.id[rows], len(query.vector))
+        return pool.gather(catalog, rows, matches, query, encodings)
+
+    def _embed(self, asked: question.Question, matches: matching.Matches) -> pool.Query | None:
+        try:
+            embedding = self._embedder.embed_query(asked.text)
+            scale = calibrate(self._embedder)
+        except EmbedderUnavailable as error:
+            self._on_unavailable(error)
+            return None
+        return pool.Query.of(
+            embedding.vector, embedding.tokens, embedding.spans, matches, scale.closeness
         )
-        if policy.relevance == "cosine" and embedding is not None:
-            relevance = np.log(np.maximum(np.nan_to_num(found.cosine), 1e-6))
-            names, parts = ("meaning",), np.ones((1, len(found)))
-            relevant = 1 - found.cosine <= policy.max_distance
-        else:
-            names, parts = (
-                signals.NAMES,
-                signals.table(asking, found) * signals.weights(found, policy)[:, None],
-            )
-            relevance = parts.sum(axis=0)
-            relevance -= relevance.max()
-            parts = np.maximum(parts, 0)
-            relevant = silence.relevant(found, relevance, catalog.size, policy)
-        if not request.cut or request.only_quotes:
-            relevant = np.ones(len(found), np.bool_)
-        relevant &= ~np.isin(found.facts.entry, catalog.facts.entry[echoed])
-        seen = np.isin(found.facts.entry, list(request.exclude)) | np.isin(
-            found.facts.digest, np.array([passages.digest(t) for t in request.visible], np.int64)
-        )
-        return places.Ranked(found, relevance, names, parts, relevant, seen)

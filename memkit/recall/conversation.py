@@ -1,0 +1,58 @@
+"""What the session that a message belongs to adds to the search for it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from memkit.ledger import Ledger, SpaceState
+from memkit.ledger.entries import Reader
+from memkit.policy import Policy
+from memkit.ranking import question, smalltalk
+from memkit.ranking.arrays import Ints, Mask
+from memkit.ranking.catalog import Catalog, code
+from memkit.ranking.passages import digest
+from memkit.recall.request import Request
+
+_LOOK_BACK = 3
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class LeadUp:
+    """The messages that a follow-up leans on, oldest first.
+
+    `rows` are theirs, and the message's own if it has been recorded. All are part of the query,
+    so none can be its answer.
+    """
+
+    texts: list[str]
+    rows: Ints
+
+
+def lead_up(
+    ledger: Ledger,
+    state: SpaceState,
+    catalog: Catalog,
+    allowed: Mask,
+    request: Request,
+    policy: Policy,
+) -> LeadUp:
+    """For a bare follow-up, the person's last messages, back to one that stands by itself."""
+    if request.session is None:
+        return LeadUp([], np.zeros(0, np.int64))
+    facts = catalog.facts
+    rows = np.flatnonzero((facts.session == code(request.session)) & allowed)
+    rows = rows[~facts.assistant[rows]]
+    is_itself = facts.digest[rows] == digest(request.query)
+    texts, used = [], []
+    if question.is_follow_up(request.query):
+        others = rows[~is_itself & (facts.ordinal[rows] == 0)]
+        ids = facts.entry[others[::-1][:_LOOK_BACK]].tolist()
+        with ledger.reading(state.id) as tx:
+            turns = Reader(tx, request.now, policy).by_ids(ids)
+        for turn in (turns[id] for id in ids if id in turns):
+            if not smalltalk.is_pleasantry(turn.text):
+                texts.append(turn.text)
+                used.append(turn.id)
+                if not question.is_follow_up(turn.text):
+                    break
+    return LeadUp(texts[::-1], rows[is_itself | np.isin(facts.entry[rows], used)])
