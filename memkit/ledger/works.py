@@ -97,14 +97,14 @@ def advance(
 def places(tx: Tx, work_id: int) -> list[Place]:
     """What the work has shown and is not forgotten, by number."""
     query = _select(work_places, Place).where(work_places.c.work_id == work_id)
-    return [Place(*row) for row in tx.run(query.order_by(work_places.c.n))]
+    return [Place(**row) for row in tx.run(query.order_by(work_places.c.n)).mappings()]
 
 
 def steps(tx: Tx, work_id: int, since: datetime) -> list[StepRow]:
     """The work's trail from `since` on, in order."""
     step = work_steps.c
     query = _select(work_steps, StepRow).where(step.work_id == work_id, step.at >= since)
-    return [StepRow(*row) for row in tx.run(query.order_by(step.step))]
+    return [StepRow(**row) for row in tx.run(query.order_by(step.step)).mappings()]
 
 
 def drop_steps(tx: Tx, before: datetime) -> None:
@@ -174,9 +174,9 @@ def purge(tx: Tx, forgotten: Sequence[Entry]) -> None:
     asked = select(step.work_id, step.step, step.detail).where(
         step.space_id == SPACE, step.action.in_(("open", "search"))
     )
-    for work_id, number, question in tx.run(asked).all():
-        if (detail := redact(question)) != question:
-            tx.update(work_steps, step.work_id == work_id, step.step == number, detail=detail)
+    for row in tx.run(asked).all():
+        if (detail := redact(row.detail)) != row.detail:
+            tx.update(work_steps, step.work_id == row.work_id, step.step == row.step, detail=detail)
 
 
 def _texts(forgotten: Iterable[Entry]) -> Iterator[str]:
