@@ -77,8 +77,7 @@ _LENGTHY = replace(
     answer=0.4,
     statement=0.1,
     preference=3.0,
-    own_words=1.6,
-    voice=0.8,
+    own_words=1.5,
 )
 
 
@@ -112,9 +111,8 @@ class Policy:
     brief: Signals = _BRIEF
     lengthy: Signals = _LENGTHY
     """A short remark leans on the turns around it; a long message stands by itself."""
-    brief_terms: float = 25.0
-    lengthy_terms: float = 100.0
-    """Between these mean lengths, the weights of a recall's signals move from one to the other."""
+    lengthy_terms: int = 50
+    """The more of a recall's candidates are longer than this, the more `lengthy` applies."""
     newer_lead: float = 1.0
     """How far a statement that tells of a change is put above the one it supersedes."""
     least_closeness: float = 0.18

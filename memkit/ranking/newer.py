@@ -5,16 +5,17 @@ import numpy as np
 from memkit.ranking import priors
 from memkit.ranking.arrays import Floats, Mask, best
 from memkit.ranking.pool import Pool
-from memkit.ranking.question import Question
+from memkit.ranking.question import Question, Tense
 from memkit.ranking.traits import Trait
 
 _LEADERS = 3
-_LONGEST_STATEMENT = 20
-"""In terms. A longer passage is about several things, so closeness to it proves little."""
-_SAME, _RESTATED, _RELATED = 0.995, 0.6, 0.28
+_RIVALS = 6
+"""Only so many of the entries closest to the question can supersede one of the leaders."""
+_LONGEST = {Tense.PAST: 0, Tense.PRESENT: 7, Tense.NOW: 20}
+"""In terms. A longer passage is about several things, and a newer one may change any of them."""
+_SAME, _RESTATED, _RELATED = 0.995, 0.7, 0.28
 """The closeness of two passages that say the same, differ in a detail, or share a subject."""
-_AS_CLOSE = 0.12
-_HALF_AS_CLOSE = 0.45
+_AS_CLOSE, _HALF_AS_CLOSE = 0.8, 0.5
 
 
 def lift(question: Question, pool: Pool, scores: Floats, relevant: Mask, lead: float) -> Floats:
@@ -23,39 +24,53 @@ def lift(question: Question, pool: Pool, scores: Floats, relevant: Mask, lead: f
     One that tells of a change ends `lead` above the older. Any other only draws level, so that
     weight still decides between two concepts.
     """
-    lifted = scores.copy()
     if question.periods or not lead:
-        return lifted - scores
-    facts = pool.facts
+        return np.zeros(len(scores))
+    facts, lifted = pool.facts, scores.copy()
+    order = np.empty(len(pool), np.int64)
+    order[np.lexsort((facts.id, facts.at))] = np.arange(len(pool))
+    statements = _statements(question, pool)
     for old in best(np.where(relevant, scores, -np.inf), _LEADERS).tolist():
-        newer = (facts.at > facts.at[old]) | (facts.at == facts.at[old]) & (
-            facts.id > facts.id[old]
-        )
-        newer &= (facts.speaker == facts.speaker[old]) & (facts.assistant == facts.assistant[old])
-        if not (relevant[old] and newer.any()):
-            continue
-        level, changed = _superseding(question, pool, old)
-        lifted[newer & level] = np.maximum(lifted[newer & level], scores[old])
-        changes = np.flatnonzero(newer & changed)
-        changes = changes[np.argsort(facts.at[changes], kind="stable")]
-        steps = lead * np.linspace(1, 2, len(changes))
-        lifted[changes] = np.maximum(lifted[changes], scores[old] + steps)
+        newer = (order > order[old]) & (facts.speaker == facts.speaker[old])
+        newer &= (facts.assistant == facts.assistant[old]) & relevant & relevant[old]
+        likeness = pool.calibrated(pool.vectors @ pool.vectors[old])
+        level = _as_good(pool, old, likeness)
+        if statements[old] and facts.length[old] <= _LONGEST[question.tense]:
+            level |= statements & _restates(pool, old, likeness)
+            changes = np.flatnonzero(newer & statements & _changes(pool, old, likeness))
+            steps = lead * (1 + order[changes] / len(pool)) * question.asks
+            lifted[changes] = np.maximum(lifted[changes], scores[old] + steps)
+        np.maximum(lifted, scores[old], out=lifted, where=newer & level)
     return lifted - scores
 
 
-def _superseding(question: Question, pool: Pool, old: int) -> tuple[Mask, Mask]:
-    """Which entries would take the place of `old` if newer: by restating it, and as a change."""
-    facts, closeness = pool.facts, pool.closeness
-    likeness = pool.calibrated(pool.vectors @ pool.vectors[old])
-    level = (pool.keywords == pool.keywords[old]) & (np.abs(closeness - closeness[old]) < 1e-4)
-    level |= likeness >= _SAME
-    is_brief = (facts.length <= _LONGEST_STATEMENT) & (facts.siblings == 1)
-    tells = is_brief & ~priors.has(facts, Trait.ONLY_ASKS) & ~facts.assistant
-    if not (question.about_now and tells[old]):
-        return level, np.zeros_like(level)
+def _statements(question: Question, pool: Pool) -> Mask:
+    """The person's short statements that come closest to the question."""
+    facts, close = pool.facts, np.zeros(len(pool), np.bool_)
+    if question.tense is Tense.PAST:
+        return close
+    tells = ~(facts.assistant | priors.has(facts, Trait.ONLY_ASKS)) & (facts.siblings == 1)
+    close[best(pool.closeness * tells, _RIVALS)] = True
+    return close & tells & (facts.length <= _LONGEST[Tense.NOW])
+
+
+def _as_good(pool: Pool, old: int, likeness: Floats) -> Mask:
+    """What matches exactly as well, and differs at most in the turns around it."""
+    as_close = np.abs(pool.closeness - pool.closeness[old]) < 1e-4
+    as_apt = pool.facts.traits == pool.facts.traits[old]
+    as_good = (likeness >= _SAME) | as_close & as_apt & (pool.keywords > 0)
+    return np.asarray(as_good & (pool.keywords == pool.keywords[old]))
+
+
+def _restates(pool: Pool, old: int, likeness: Floats) -> Mask:
+    """As in "My favourite colour is green", after "My favourite colour is blue"."""
     holds_as_much = pool.held[pool.held[:, old]].all(axis=0)
-    restated = (likeness >= _RESTATED) & (closeness >= closeness[old] - _AS_CLOSE) & holds_as_much
-    related = (likeness >= _RELATED) & (closeness >= closeness[old] * _HALF_AS_CLOSE)
-    spelled_alike = pool.held[pool.held[:, old] & pool.literal].all(axis=0)
-    changed = related & spelled_alike & priors.has(facts, Trait.CHANGE) & question.asks
-    return level | (tells & restated), tells & changed
+    as_close = pool.closeness >= pool.closeness[old] * _AS_CLOSE
+    return np.asarray((likeness >= _RESTATED) & as_close & holds_as_much)
+
+
+def _changes(pool: Pool, old: int, likeness: Floats) -> Mask:
+    """As in "I've moved to Oslo", after "I live in Lyon"."""
+    same_codes = pool.held[pool.held[:, old] & pool.literal].all(axis=0)
+    related = (likeness >= _RELATED) & (pool.closeness >= pool.closeness[old] * _HALF_AS_CLOSE)
+    return np.asarray(related & same_codes & priors.has(pool.facts, Trait.CHANGE))

@@ -19,6 +19,8 @@ _DAY = 86_400_000_000
 _EPOCH = date(1970, 1, 1).toordinal()
 _DAYS_AHEAD, _DAYS_AFTER = 3, 10
 """How fast a date's pull fades: people tell of a day for longer after it than before."""
+_ALREADY_FAVOURED = 0.25
+"""The person's side has `own_words` as well."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,8 +111,10 @@ def own_words(asking: Asking, facts: Facts) -> Floats | float:
 
 def voice(asking: Asking, facts: Facts) -> Floats | float:
     """It is from the side of the chat whose words the question asks for."""
-    side = asking.question.of_assistant or asking.question.recap / 2
-    return abs(side) * (facts.assistant == (side > 0)) if side else 0.0
+    side = asking.question.of_assistant
+    if side > 0:
+        return 1.0 * facts.assistant
+    return _ALREADY_FAVOURED * ~facts.assistant if side else 0.0
 
 
 Prior = Callable[[Asking, Facts], Floats | float]

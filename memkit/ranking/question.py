@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from enum import Enum, auto
 
 from memkit.ranking import dates, passages, terms, traits
 from memkit.ranking.traits import Trait
@@ -36,7 +37,7 @@ _TO_THE_ASSISTANT = _cue(
 )
 _TO_THE_USER = _cue(r"(?:did|have|had) i|i (?:said|told|mentioned|asked|brought)")
 _TO_BOTH = _cue(
-    r"summar\w+|recap|overview|(?:did|have) we|we(?:'ve| have| had)? (?:\w+ed|spoke|went over)"
+    r"summar\w+|recap|overview of (?:our|my)|(?:did|have) we|we(?:'ve| have| had)? (?:\w+ed|spoke|went over)"
     r"|our (?:last|previous|earlier) (?:chat|conversation|discussion)"
 )
 _FOR_ADVICE = _cue(
@@ -50,13 +51,23 @@ _WHAT_HAPPENED = _cue(r"what happened|(?:was|were) (?:i|we|said)")
 _OF_NOW = _cue("now|nowadays|current(?:ly)?|these days|still|latest|at the moment")
 _GOING_ON = _cue(r"^\W*(?:and|but|or|also|what about|how about|what else|tell me more|go on)")
 _POINTING = _cue("it|its|that|this|these|those|they|them|their|there|he|she|him|her|his|ones?")
-_SELF = _cue("i|my")
+_SELF = _cue("i|my|we|our")
 _EMPTY_TERMS = frozenset(
     terms.terms(
         "one first second third last next else more tell go mean think say thing please remind "
         "explain much many long exactly really ok"
     )
 )
+
+
+class Tense(Enum):
+    """Which time a question is about."""
+
+    PAST = auto()
+    PRESENT = auto()
+    """As in "What does Omar play?", which any of several remarks may answer."""
+    NOW = auto()
+    """It says so, or the person asks how things stand with themselves."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,9 +87,11 @@ class Question:
     of_assistant: float
     """From -1, when it asks for the user's words, to 1, when it asks for the assistant's."""
     recap: bool
+    """Whether it asks what both sides said."""
     wants_advice: bool
     looks_back: bool
-    about_now: bool
+    """Whether it says that it is about an earlier conversation."""
+    tense: Tense
     asks: bool
 
 
@@ -90,7 +103,6 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
     periods = tuple(dates.periods(own, now.date()))
     to_assistant, recap = bool(_TO_THE_ASSISTANT.search(own)), bool(_TO_BOTH.search(own))
     to_user = bool(_TO_THE_USER.search(own))
-    past = bool(_OF_THE_PAST.search(own))
     return Question(
         text=text,
         own_start=len(text) - len(own),
@@ -102,7 +114,7 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
         recap=recap,
         wants_advice=bool(_FOR_ADVICE.search(own)) and not (to_assistant or to_user or recap),
         looks_back=recap or to_user or to_assistant or bool(_WHAT_HAPPENED.search(own)),
-        about_now=not past or bool(_OF_NOW.search(own)),
+        tense=_tense(own),
         asks=any(map(traits.asks, traits.SENTENCE.findall(own))),
     )
 
@@ -117,6 +129,14 @@ def is_follow_up(message: str) -> bool:
     return (said <= _FEW_TERMS and bool(_POINTING.search(message))) or not (
         said or _SELF.search(message)
     )
+
+
+def _tense(text: str) -> Tense:
+    if _OF_NOW.search(text):
+        return Tense.NOW
+    if _OF_THE_PAST.search(text):
+        return Tense.PAST
+    return Tense.NOW if _SELF.search(text) else Tense.PRESENT
 
 
 def _focus(message: str) -> str:

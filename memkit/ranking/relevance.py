@@ -34,8 +34,9 @@ def by_signals(asking: Asking, pool: Pool, eligible: Mask, size: int, policy: Po
     lift = newer.lift(asking.question, pool, scores, bears, policy.newer_lead)
     scores += lift
     gaps = scores.max(where=eligible, initial=scores.min()) - scores
-    # What counts against an entry is no share of its score, so a part is never below zero.
-    shares = np.vstack([np.maximum(parts, 0), lift])
+    # A hit owes nothing to what counts against it, nor to what every entry gets alike.
+    shares = np.maximum(parts, 0)
+    shares = np.vstack([shares - shares.min(axis=1, keepdims=True), lift])
     return Relevance(_sharp(np.maximum(gaps, 0)), bears, (*signals.NAMES, "newer"), shares)
 
 

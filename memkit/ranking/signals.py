@@ -58,8 +58,9 @@ def table(asking: priors.Asking, pool: Pool) -> Floats:
 
 def weights(pool: Pool, policy: Policy) -> Floats:
     """Each signal's weight: between those for brief and for lengthy entries, as the pool is."""
-    length = float((pool.facts.length * pool.facts.siblings).mean())
-    lengthy = np.interp(length, (policy.brief_terms, policy.lengthy_terms), (0.0, 1.0))
+    is_lengthy = pool.facts.length * pool.facts.siblings > policy.lengthy_terms
+    # In a chat with an assistant only every other turn is long, so a third counts as all.
+    lengthy = min(1.0, 3 * np.count_nonzero(is_lengthy) / (len(pool) + _USUAL_COUNT))
     return _row(policy.brief) * (1 - lengthy) + _row(policy.lengthy) * lengthy
 
 

@@ -17,6 +17,8 @@ from memkit.ranking.traits import Trait
 
 _TINY, _LARGE = math.log(8), math.log(400)
 """In passages. The more there are, the closer the closest comes to any message by chance."""
+_WHEN_TOLD = 0.3
+"""Someone who asks "what did I say…" is seldom wrong that they said it."""
 _COVER_WORTH = 0.2
 _TELLING_COVER = 0.7
 _OF_THE_BEST = 0.55
@@ -26,6 +28,8 @@ _ALWAYS_CLOSE = 0.3
 def relevant(asking: priors.Asking, pool: Pool, eligible: Mask, size: int, policy: Policy) -> Mask:
     """Which of the `eligible` entries bear on the question, in a space of `size` passages."""
     grown = min(1.0, max(0.0, (math.log(size) - _TINY) / (_LARGE - _TINY)))
+    if asking.question.looks_back:
+        grown *= _WHEN_TOLD
     unread = np.isnan(pool.cosine)
     closeness = np.where(unread, 0, pool.closeness) * eligible
     cover = pool.weights @ pool.held * eligible

@@ -45,7 +45,8 @@ _CUES = {
         Trait.LIKING: "prefer prefers preferred preference rather dislike dislikes hate hates "
         "avoid avoids allergic vegan vegetarian",
         Trait.CHANGE: "now moved relocated switched changed quit stopped anymore nowadays instead "
-        "became joined started updated rescheduled postponed replaced actually new",
+        "became joined started updated rescheduled postponed replaced new migrated sold left "
+        "raised lowered increased reduced upgraded extended renamed",
     }.items()
 }
 _PATTERNS = {
