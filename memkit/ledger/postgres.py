@@ -37,11 +37,12 @@ class PostgreSQL:
             f"-c idle_in_transaction_session_timeout={patience} {url.query.get('options', '')}",
         }
         try:
+            from memkit.ledger import deadlines
+
             self.engine = create_engine(
                 url.set(drivername="postgresql+psycopg", query=settings),
                 isolation_level="AUTOCOMMIT",
                 hide_parameters=True,
-                pool_pre_ping=True,
                 pool_size=8,
                 max_overflow=0,
                 pool_timeout=policy.lock_timeout_seconds,
@@ -49,6 +50,10 @@ class PostgreSQL:
             )
         except ImportError as error:
             raise MissingExtra.named("postgres", "A PostgreSQL database") from error
+        # A statement may wait for a lock, so the server's own timeout gets to speak first.
+        deadlines.enforce(
+            self.engine, greeting=network, statement=policy.lock_timeout_seconds + network
+        )
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
