@@ -14,10 +14,10 @@ import sysconfig
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
-import httpx
 import pytest
 
 HOST = "127.0.0.1"
@@ -89,8 +89,9 @@ class Chroma(Server):
         super().__init__(folder, port, command, self._answers, signal.SIGKILL)
 
     def _answers(self):
-        with suppress(httpx.TransportError):
-            return httpx.get(f"{self.url}/api/v2/heartbeat", verify=False).is_success
+        with suppress(OSError), closing(HTTPConnection(HOST, self.port, timeout=30)) as http:
+            http.request("GET", "/api/v2/heartbeat")
+            return http.getresponse().status == 200
 
 
 class PostgreSQL(Server):
