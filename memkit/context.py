@@ -109,7 +109,7 @@ def _opening(
             with _writable(view).writing() as read:
                 carried = sessions.carried(read.tx, session, variant)
                 if not (carried and _still_holds(carried, read)):
-                    carried = _build(read, view.scope, loadable, carried and carried.topic)
+                    carried = _build(read, view.scope, loadable, carried.topic if carried else None)
                     sessions.carry(read.tx, session, variant, carried)
             return carried
     with view.reading(snapshot=True) as read:

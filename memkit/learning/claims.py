@@ -41,7 +41,7 @@ def claimed(store: Store, space: str, due_by: datetime) -> Iterator[Claim]:
     def extend(by: timedelta | None) -> None:
         try:
             with store.ledger.writing(tx.space_id) as again:
-                exchanges.extend_claim(again, token, by and datetime.now(UTC) + by)
+                exchanges.extend_claim(again, token, datetime.now(UTC) + by if by else None)
         except MemkitError as error:  # the claim lapses by itself
             logger.debug("Could not update a claim on the learning queue: %s", error)
 

@@ -26,7 +26,7 @@ class Logged(NamedTuple):
 
 
 _p, _e, _v, _s = passages.c, entries.c, vectors.c, sources.c
-_IDS = bindparam("ids", expanding=True)
+_IDS = bindparam("ids", type_=BigInteger, expanding=True)
 _WRITTEN = type_coerce(func.coalesce(_e.updated_at, _e.created_at), BigInteger)
 _LOG = (
     select(_p.id, _p.entry_id, _p.start, _p.end, _p.terms)

@@ -44,7 +44,7 @@ class Tx:
     head: int = 0
     deleted_from: set[Table] = field(default_factory=set)
 
-    def run(self, statement: Executable, **parameters: Any) -> CursorResult[Any]:
+    def run(self, statement: Executable, **parameters: Any) -> "CursorResult[*tuple[Any, ...]]":
         """Execute `statement` with `SPACE` bound to this space."""
         return self.connection.execute(statement, {"space": self.space_id, **parameters})
 

@@ -52,7 +52,7 @@ def to_row(record: Mapping[str, Any]) -> tuple[Table, dict[str, Any]]:
     row = {column.name: _typed(column, record.get(column.name)) for column in columns(table)}
     required = [column.name for column in columns(table) if not column.nullable]
     if table is schema.entries:
-        required += _REQUIRED.get(row["type"], ())
+        required += _REQUIRED.get(str(row["type"]), ())
     if missing := [name for name in required if row[name] is None]:
         raise InvalidInput(f"the field {missing[0]!r} is missing.")
     return table, row

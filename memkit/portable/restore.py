@@ -70,7 +70,8 @@ def _belonging(
     """The rows to add: those of entries and works that the space has already stay as they are."""
     for table, rows in contents.rows.items():
         if table is schema.works or "work_id" in table.c:
-            yield table, [row for row in rows if row.get("work_id", row.get("id")) > known_works]
+            work = "id" if table is schema.works else "work_id"
+            yield table, [row for row in rows if row[work] > known_works]
         elif table is schema.topics:
             yield table, rows
         else:
@@ -105,8 +106,10 @@ def _header(line: str) -> _Contents:
         raise InvalidInput("this is not a memkit export. For other chats, use import_chats.")
     if checks.count(header.get("version"), "version") > records.VERSION:
         raise InvalidInput("a newer memkit wrote this export. Upgrade memkit to restore it.")
-    names = ("last_entry", "last_work")
-    return _Contents(*(checks.count(header.get(name), name, most=2**62) for name in names))
+    return _Contents(
+        last_entry=checks.count(header.get("last_entry"), "last_entry", most=2**62),
+        last_work=checks.count(header.get("last_work"), "last_work", most=2**62),
+    )
 
 
 def _object(line: str) -> dict[str, Any]:

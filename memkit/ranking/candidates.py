@@ -66,9 +66,10 @@ def _shortlist(
 
 
 def _around(seeds: Ints, catalog: Catalog, allowed: Mask) -> Ints:
+    """The seeds, and the turns around the better half of them."""
     found = [seeds]
     for links in (catalog.before, catalog.after):
-        rows = seeds
+        rows = seeds[: (len(seeds) + 1) // 2]
         for _ in range(_REACH):
             rows = links[rows]
             rows = rows[rows != NOWHERE]

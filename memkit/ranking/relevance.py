@@ -12,6 +12,7 @@ from memkit.ranking.pool import Pool
 from memkit.ranking.priors import Asking
 
 _NEAR_TIE = 2.0
+_SLIGHT = 1e-3
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,9 +35,7 @@ def by_signals(asking: Asking, pool: Pool, eligible: Mask, size: int, policy: Po
     lift = newer.lift(asking.question, pool, scores, bears, policy.newer_lead)
     scores += lift
     gaps = scores.max(where=eligible, initial=scores.min()) - scores
-    # A hit owes nothing to what counts against it, nor to what every entry gets alike.
-    shares = np.maximum(parts, 0)
-    shares = np.vstack([shares - shares.min(axis=1, keepdims=True), lift])
+    shares = np.vstack([_credit(parts, pool), lift])
     return Relevance(_sharp(np.maximum(gaps, 0)), bears, (*signals.NAMES, "newer"), shares)
 
 
@@ -45,6 +44,19 @@ def by_cosine(pool: Pool, eligible: Mask, policy: Policy) -> Relevance:
     log = np.log(np.fmax(pool.cosine, 1e-6))
     bears = (1 - pool.cosine <= policy.max_distance) & eligible
     return Relevance(log, bears, ("meaning",), np.ones((1, len(pool))))
+
+
+def _credit(parts: Floats, pool: Pool) -> Floats:
+    """What each signal gives an entry beyond what it gives them all.
+
+    An entry that is above none, such as the only one, is explained by its plain matches.
+    """
+    credit = np.maximum(parts, 0)
+    credit -= credit.min(axis=1, keepdims=True)
+    if (unexplained := credit.max(axis=0) < _SLIGHT).any():
+        for name, match in (("meaning", pool.closeness), ("keywords", pool.keywords)):
+            credit[signals.NAMES.index(name), unexplained] = match[unexplained].clip(_SLIGHT)
+    return credit
 
 
 def _sharp(gaps: Floats) -> Floats:

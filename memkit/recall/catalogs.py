@@ -36,7 +36,7 @@ class Catalogs:
                     catalog = followed or _read(tx, _EMPTY, 0, state.head, [])
                 head = state.head
                 self._cache.put(state.id, (head, catalog), catalog.nbytes + _OBJECTS)
-            return catalog  # type: ignore[no-any-return]
+            return catalog
 
 
 def _follow(tx: Tx, catalog: Catalog, after: int, until: int) -> Catalog | None:

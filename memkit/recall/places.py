@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from memkit.ranking.relevance import Relevance
 from memkit.recall.request import Request
 from memkit.results import Hit, Hits, Why
 
-_LEARNED = np.array([name in ("concept", "quote") for name in ENTRY_TYPES])
+_IS_LEARNED = np.array([name in ("concept", "quote") for name in ENTRY_TYPES])
+_NEGLIGIBLE = 1e-6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -33,24 +35,22 @@ class Ranked:
 def fill(read: Reader, ranked: Ranked, request: Request) -> Hits:
     """The best `request.k` entries, each read back from the ledger."""
     facts, policy = ranked.pool.facts, read.policy
-    places = ranked.places
-    learned = facts.entry[places[_LEARNED[facts.type[places]]]].tolist()
-    entries = read.by_ids(learned)
-    ids = facts.entry.tolist()
-    topic = _vote(
-        [entries.get(ids[p]) for p in _ordered(places, ranked.relevance.log, ranked)], policy
-    )
-    topic = topic or request.topic
+    ids: list[int] = facts.entry.tolist()
+    learned = {ids[p]: p for p in ranked.places[_IS_LEARNED[facts.type[ranked.places]]].tolist()}
+    entries = read.by_ids(list(learned))
 
-    boosts = {id: _boosts(entry, topic, policy) for id, entry in entries.items()}
     scores = ranked.relevance.log.astype(np.float64)
-    for place in places.tolist() if boosts else ():
-        scores[place] += sum(boosts.get(ids[place], {}).values())
-    order = _ordered(places, scores, ranked)
-    alone = _one_each(order, ids, search.learned_from(read.tx, learned))
-    seen = request.has_seen(facts)
-    chosen = [place for place in alone if not seen[place]][: request.k]
+    order = _ordered(ranked, scores)
+    voters = [entries.get(ids[place]) for place in order[: policy.topic_voters]]
+    topic = _vote(voters, policy) or request.topic
+    boosts = {id: _boosts(entry, topic, policy) for id, entry in entries.items()}
+    if boosts:
+        scores[[learned[id] for id in boosts]] += [sum(one.values()) for one in boosts.values()]
+        order = _ordered(ranked, scores)
 
+    seen = request.has_seen(facts).tolist()
+    alone = _one_each(order, ids, search.learned_from(read.tx, list(learned)))
+    chosen = list(islice((place for place in alone if not seen[place]), request.k))
     entries |= read.by_ids([ids[place] for place in chosen if ids[place] not in entries])
     hits = (
         _hit(entry, ranked, place, scores[place], boosts.get(entry.id, {}))
@@ -69,24 +69,25 @@ def newest(read: Reader, facts: Facts, request: Request) -> Hits:
     return Hits((Hit(one, 1.0, None, Why(newer=1.0), one.text) for one in entries), request.topic)
 
 
-def _ordered(places: Ints, scores: Floats, ranked: Ranked) -> list[int]:
+def _ordered(ranked: Ranked, scores: Floats) -> list[int]:
     """Best first, and the newer first of two that differ only by rounding."""
-    facts = ranked.pool.facts
-    keys = facts.entry[places], facts.at[places], scores[places].round(4)
+    facts, places = ranked.pool.facts, ranked.places
+    keys = facts.entry[places], facts.at[places], scores[places].round(6)
     return list(places[np.lexsort(keys)[::-1]].tolist())
 
 
-def _vote(candidates: Sequence[Entry | None], policy: Policy) -> str | None:
-    voters = candidates[: policy.topic_voters]
-    votes = Counter(one.topic for one in voters if isinstance(one, Concept) and one.topic)
-    return next((name for name, n in votes.most_common(1) if n >= policy.topic_quorum), None)
+def _vote(voters: Sequence[Entry | None], policy: Policy) -> str | None:
+    topics = [one.topic for one in voters if isinstance(one, Concept) and one.topic]
+    commonest = Counter(topics).most_common(1) if topics else []
+    return next((name for name, votes in commonest if votes >= policy.topic_quorum), None)
 
 
 def _boosts(entry: Entry, topic: str | None, policy: Policy) -> dict[str, float]:
+    """The logarithms of what an entry's relevance is multiplied by."""
     if not isinstance(entry, Concept):
         return {}
     boost = policy.topic_boost if topic and entry.topic == topic else 1.0
-    return {"weight": math.log(entry.weight) / 2, "topic": math.log(boost or 1e-9)}
+    return {"weight": math.log(entry.weight) / 2, "topic": math.log(max(boost, _NEGLIGIBLE))}
 
 
 def _one_each(
@@ -113,15 +114,17 @@ def _hit(
     entry: Entry, ranked: Ranked, place: int, score: float, boosts: Mapping[str, float]
 ) -> Hit:
     pool, relevance = ranked.pool, ranked.relevance
-    named = zip(relevance.names, relevance.parts[:, place].tolist(), strict=True)
-    parts = {name: part for name, part in (*named, *boosts.items()) if abs(part) > 1e-6}
-    parts = parts or {"meaning": 1.0}
-    whole = sum(map(abs, parts.values()))
-    cosine = float(pool.cosine[place])
+    parts = [
+        *zip(relevance.names, relevance.parts[:, place].tolist(), strict=True),
+        *boosts.items(),
+    ]
+    parts = [(name, part) for name, part in parts if part > _NEGLIGIBLE]
+    whole = sum([part for _, part in parts])
+    cosine = pool.cosine.item(place)
     return Hit(
         entry,
         score=math.exp(score),
         distance=None if math.isnan(cosine) else max(0.0, 1 - cosine),
-        why=Why({name: part / whole for name, part in parts.items()}),
-        passage=searchable_text(entry)[pool.facts.start[place] : pool.facts.end[place]],
+        why=Why([(name, part / whole) for name, part in parts]),
+        passage=searchable_text(entry)[pool.facts.start.item(place) : pool.facts.end.item(place)],
     )

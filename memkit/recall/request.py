@@ -57,6 +57,8 @@ class Request:
 
     def has_seen(self, facts: Facts) -> Mask:
         """Which of some passages belong to an entry that the model is shown anyway."""
+        if not (self.exclude or self.visible):
+            return np.zeros(len(facts), np.bool_)
         digests = set(map(digest, self.visible))
         pairs = zip(facts.entry.tolist(), facts.digest.tolist(), strict=True)
         return np.array([id in self.exclude or text in digests for id, text in pairs], np.bool_)

@@ -20,8 +20,8 @@ from memkit.ranking import (
     relevance,
     smalltalk,
 )
-from memkit.ranking.arrays import Mask
-from memkit.ranking.catalog import Catalog
+from memkit.ranking.arrays import Mask, places_in
+from memkit.ranking.catalog import NOWHERE, Catalog
 from memkit.ranking.passages import digest
 from memkit.recall import conversation, places
 from memkit.recall.cache import Cache
@@ -108,7 +108,7 @@ class Searcher:
         found = self._pool(state, catalog, allowed, asking, matches, request.wanted(policy))
         if found is None:
             return None
-        eligible = ~np.isin(found.facts.entry, facts.entry[echoed], kind="sort")
+        eligible = places_in(facts.id[echoed], found.facts.id) == NOWHERE
         if policy.relevance == "cosine" and not np.isnan(found.cosine).all():
             judged = relevance.by_cosine(found, eligible, policy)
         else:

@@ -64,21 +64,26 @@ class Vectors:
 
     def encodings(self, state: SpaceState, ids: Ints, width: int) -> Encodings:
         """The vectors and packed words of some passages. `width` is that of a vector."""
-        wanted = ids.tolist()
-        kept = dict(zip(wanted, self.cache.get([(state.id, id) for id in wanted]), strict=True))
-        if missing := [id for id, one in kept.items() if one is None and id <= state.embedded]:
-            with self.ledger.reading(state.id) as tx:
-                stored = search.encoded(tx, self.generation, missing)
-            matrix = passages.unpack([vector for _, vector, _ in stored])
-            for (id, _, words), vector in zip(stored, matrix, strict=True):
-                kept[id] = vector.tobytes(), words
-                self.cache.put((state.id, id), kept[id], vector.nbytes + len(words or b""))
+        keys = [(state.id, id) for id in ids.tolist()]
+        kept = self.cache.get(keys)
+        if None in kept:
+            fetched = self._fetch(
+                state, [id for (_, id), one in zip(keys, kept, strict=True) if not one]
+            )
+            kept = [one or fetched.get(id) for (_, id), one in zip(keys, kept, strict=True)]
         blank = bytes(4 * width), None
-        vectors, words = zip(*(one or blank for one in kept.values()), strict=True)
-        present = np.array([one is not None for one in kept.values()])
-        return Encodings(
-            np.frombuffer(b"".join(vectors), np.float32).reshape(-1, width), words, present
-        )
+        vectors, words = zip(*[one or blank for one in kept], strict=True)
+        matrix = np.frombuffer(b"".join(vectors), np.float32).reshape(-1, width)
+        return Encodings(matrix, words, np.array(list(map(bool, kept))))
+
+    def _fetch(self, state: SpaceState, ids: list[int]) -> dict[int, tuple[bytes, bytes | None]]:
+        with self.ledger.reading(state.id) as tx:
+            stored = search.encoded(tx, self.generation, [id for id in ids if id <= state.embedded])
+        matrix, fetched = passages.unpack([vector for _, vector, _ in stored]), {}
+        for (id, _, words), vector in zip(stored, matrix, strict=True):
+            fetched[id] = vector.tobytes(), words
+            self.cache.put((state.id, id), fetched[id], vector.nbytes + len(words or b""))
+        return fetched
 
     def _indexed(self, state: SpaceState, catalog: Catalog, vector: Floats, n: int) -> Found | None:
         if catalog.size < self.policy.index_threshold:
