@@ -34,7 +34,10 @@ class Shelf:
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    """The nearest passages, best first, among those with an id of at most `mark`."""
+    """The nearest passages, best first, among those with an id of at most `mark`.
+
+    `similarities` are cosines, good to about three decimals.
+    """
 
     ids: Ids
     similarities: Floats

@@ -35,6 +35,8 @@ T = TypeVar("T")
 # Other machines move marks too. An old mark is safe, and only leaves more to scan.
 _MARK_FRESH_SECONDS = 1.0
 _REMEMBERED_SHELVES = 4096
+_NUDGE = 0.016
+_STRIDES = np.sqrt([2, 3, 5, 7])
 
 
 class Index:
@@ -83,7 +85,7 @@ class Index:
 
         False if they could not be made, or if the shelf has not reached `after`.
         """
-        change = partial(self._apply, shelf, after, _keys(ids), vectors, _keys(removed), mark)
+        change = partial(self._apply, shelf, after, ids, vectors, _keys(removed), mark)
         return bool(self._when_due(shelf, change))
 
     def drop(self, shelf: Shelf) -> bool:
@@ -139,7 +141,7 @@ class Index:
         self,
         shelf: Shelf,
         after: int,
-        ids: list[str],
+        ids: Sequence[int] | Ids,
         vectors: Floats,
         removed: list[str],
         mark: int,
@@ -153,8 +155,10 @@ class Index:
             return True
         step = self._chroma.batch
         for start in range(0, len(ids), step):
-            batch = np.ascontiguousarray(vectors[start : start + step], np.float32)
-            self._chroma.upsert(collection.id, ids[start : start + step], batch)
+            some = ids[start : start + step]
+            self._chroma.upsert(
+                collection.id, _keys(some), _set_apart(some, vectors[start : start + step])
+            )
         for start in range(0, len(removed), step):
             self._chroma.delete(collection.id, removed[start : start + step])
         self._chroma.set_mark(collection.id, mark)
@@ -220,6 +224,18 @@ def _backend(folder: Path | None, chroma: object, policy: Policy) -> Backend:
     if chroma is not None:
         return ClientChroma(chroma, policy.network_timeout_seconds)
     return EmbeddedChroma(folder, policy)
+
+
+def _set_apart(ids: Sequence[int] | Ids, vectors: Floats) -> Floats:
+    """Each vector nudged a little, by an amount that its id decides.
+
+    Chats repeat themselves ("ok", "thanks"). In Chroma's graph equal vectors link only to each
+    other, and a search that strays among them never gets out.
+    """
+    nudged = np.array(vectors, np.float32, order="C")
+    strides = _STRIDES[: nudged.shape[1]]
+    nudged[:, : len(strides)] += _NUDGE * (np.outer(ids, strides) % 1 - 0.5)
+    return nudged
 
 
 def _keys(ids: Sequence[int] | Ids) -> list[str]:

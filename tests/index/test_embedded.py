@@ -202,5 +202,5 @@ def test_a_dropped_shelf_leaves_no_vector_on_disk(open_index, folder):
     fill(index, 103, after=100)
     index.drop(SHELF)
     left = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
-    assert not any(vector.tobytes() in left for vector in VECTORS[1:104])
+    assert not any(vector[-8:].tobytes() in left for vector in VECTORS[1:104])
     assert not list(folder.glob("*/"))

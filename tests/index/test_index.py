@@ -30,9 +30,17 @@ def test_search_gives_the_true_neighbours_with_their_cosines(index):
     cosines = VECTORS[1:601] @ VECTORS[1000]
     found = index.search(SHELF, VECTORS[1000], 10)
     assert found.mark == 600
-    assert list(found.ids) == list(np.argsort(-cosines)[:10] + 1)
-    assert found.similarities == pytest.approx(np.sort(cosines)[::-1][:10], abs=1e-4)
+    assert found.ids[0] == np.argmax(cosines) + 1
+    assert found.similarities == pytest.approx(cosines[found.ids - 1], abs=5e-3)
+    assert found.similarities == pytest.approx(np.sort(cosines)[::-1][:10], abs=5e-3)
     assert index.status().endswith("ok")
+
+
+def test_repeated_texts_do_not_hide_the_others(open_index):
+    index, ids = open_index(), np.arange(1, 1201)
+    vectors = np.where((ids % 4 > 0)[:, None], VECTORS[ids % 4], VECTORS[ids])
+    assert index.apply(SHELF, after=0, ids=ids, vectors=vectors, removed=[], mark=1200)
+    assert len(index.search(SHELF, VECTORS[1], 1200).ids) >= 1195
 
 
 def test_a_shelf_follows_the_log_without_gaps_and_never_goes_back(index):

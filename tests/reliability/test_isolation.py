@@ -6,6 +6,7 @@ import json
 import random
 import re
 from collections.abc import Mapping
+from pprint import pformat
 
 import pytest
 
@@ -161,7 +162,7 @@ def test_a_space_behaves_exactly_as_if_it_were_alone_in_the_store(seed, open_mem
     shared, alone = open_memory(**options), open_memory(tmp_path / "alone", **options)
     lives = [life(shared, number, seed) for number in range(len(LOOKALIKES))]
     for expected, *among_others in zip(life(alone, seed, seed), *lives, strict=True):
-        assert among_others[seed] == expected
+        assert pformat(among_others[seed]) == pformat(expected)
 
     shared.reindex(FakeEmbedder(64))
     for number, space in enumerate(LOOKALIKES):
