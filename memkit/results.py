@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from memkit import html
 from memkit.entries import Entry, Quote
 
+_REASONS_SHOWN = 3
+
 
 class Why(dict[str, float]):
     """Each signal's share of a hit's score, by name. Prints largest first."""
@@ -49,19 +51,19 @@ class Hits(list[Hit]):
         return f"Hits([{', '.join(shown + more)}], topic={self.topic!r})"
 
     def _repr_html_(self) -> str:
-        caption = f"Hits: {len(self)}" + (f" · topic: {self.topic}" if self.topic else "")
+        count = {0: "No hits", 1: "1 hit"}.get(len(self), f"{len(self)} hits")
         rows = (
-            (
-                f"#{hit.entry.id}",
-                hit.entry.type,
-                f"{hit.entry.created_at:%Y-%m-%d}",
-                hit.passage or hit.entry.title,
-                f"{hit.score:.3g}",
-                hit.why,
-            )
-            for hit in self
+            (str(rank), html.entry(hit.entry, hit.passage), f"{hit.score:.2g}", _reasons(hit.why))
+            for rank, hit in enumerate(self, 1)
         )
-        return html.table(caption, ("id", "type", "date", "text", "score", "why"), rows)
+        caption = f"{count} · topic: {self.topic}" if self.topic else count
+        return html.table(caption, ("", "memory", "score", "why"), rows)
+
+
+def _reasons(why: Why) -> html.Prose:
+    """The largest shares, which are all that a table has room for."""
+    largest = sorted(why.items(), key=lambda item: -abs(item[1]))[:_REASONS_SHOWN]
+    return html.Prose(str(Why(largest)))
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -92,4 +94,10 @@ class About:
     notes: dict[str, str] = field(hash=False)
 
     def __repr__(self) -> str:
-        return f"About(quotes={list(self.quotes)}, notes={list(self.notes)})"
+        return f"About(quotes=<{len(self.quotes)}>, notes={list(self.notes)})"
+
+    def _repr_html_(self) -> str:
+        rows = ([html.entry(quote)] for quote in self.quotes)
+        quotes = html.table("Quotes" if self.quotes else "No quotes", ["said"], rows)
+        notes = (html.panel(f"Notes of {scope}", text) for scope, text in self.notes.items())
+        return quotes + "".join(notes)

@@ -88,13 +88,7 @@ def span(memories: list[Numbered]) -> str:
 def table(caption: str, memories: Iterable[Numbered]) -> str:
     """Memories as Jupyter shows them."""
     rows = (
-        (
-            each.label,
-            f"#{each.entry.id}",
-            each.entry.type,
-            each.room or f"{each.entry.created_at:%Y-%m-%d}",
-            each.passage or each.entry.title,
-        )
+        (f"{each.label} {each.room or ''}".rstrip(), html.entry(each.entry, each.passage))
         for each in memories
     )
-    return html.table(caption, ("n", "id", "type", "when", "text"), rows)
+    return html.table(caption, ("", "memory"), rows)
