@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import threading
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 import pytest
 
@@ -222,18 +223,25 @@ def test_a_failing_memory_raises_when_strict(build, ana, memory):
         chat.say(QUESTION)
 
 
-@each_adapter
-def test_a_slow_recall_is_left_out_and_the_session_block_stays(
-    build, open_memory, monkeypatch, caplog
+def test_a_recall_that_takes_over_8_s_is_left_out_and_the_session_block_stays(
+    build, ana, monkeypatch, caplog
 ):
-    ana = open_memory(policy=memkit.Policy(block_timeout_seconds=3)).within(space="ana")
     remember(ana)
-    release, real = threading.Event(), memkit.Memory.context
-    monkeypatch.setattr(
-        memkit.Memory,
-        "context",
-        lambda self, query, **rest: release.wait() if query else real(self, query, **rest),
-    )
+    real, release, hung = memkit.Memory.context, threading.Event(), [Future()]
+
+    def hanging_context(self, query, **rest):
+        if not query:
+            return real(self, query, **rest)
+        hung[0].set_result(None)
+        return release.wait()
+
+    def time_runs_out_once_it_hangs(futures, seconds):
+        wait([*futures, *hung], return_when=FIRST_COMPLETED)
+        hung[0] = Future()
+        return wait(futures, 0)
+
+    monkeypatch.setattr(memkit.Memory, "context", hanging_context)
+    monkeypatch.setattr("memkit.chat.boundary.wait", time_runs_out_once_it_hangs)
     chat = build(ana)
     chat.uses_a_tool()
     try:
@@ -242,7 +250,7 @@ def test_a_slow_recall_is_left_out_and_the_session_block_stays(
         release.set()
     assert SESSION_FACT in text(chat.request)
     assert OLD_TURN not in text(chat.request)
-    assert caplog.text.count("Could not recall") == 1
+    assert caplog.text.count("took more than 8 s") == 1
 
 
 @each_adapter
