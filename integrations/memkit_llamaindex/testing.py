@@ -12,6 +12,7 @@ from llama_index.core.base.llms.types import (
     LLMMetadata,
     ToolCallBlock,
 )
+from llama_index.core.llms.callbacks import llm_chat_callback
 from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.tools import BaseTool, ToolSelection
 from pydantic import Field
@@ -53,6 +54,7 @@ class ScriptedLLM(FunctionCallingLLM):
             model_name="memkit-scripted",
         )
 
+    @llm_chat_callback()
     def chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
         """The next reply."""
         self.received.append([message.model_copy(deep=True) for message in messages])
@@ -94,7 +96,8 @@ class ScriptedLLM(FunctionCallingLLM):
 
     async def achat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
         """As `chat`."""
-        return self.chat(messages, **kwargs)
+        response: ChatResponse = self.chat(messages, **kwargs)
+        return response
 
     async def astream_chat(
         self, messages: Sequence[ChatMessage], **kwargs: Any
