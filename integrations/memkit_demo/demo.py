@@ -50,12 +50,13 @@ def run(
     path: Path | str | None = None,
     space: str | None = None,
     scope: str | None = None,
+    embedder: object = None,
 ) -> None:
     """Play `conversation` (by default a sample) into a store, then ask `question`.
 
     `model` is "provider:name", as LangChain's `init_chat_model` takes it. Without one, a stand-in
     says the assistant's lines. The report goes to `echo`. The store is a temporary one unless
-    `path` is given, and the space is "demo" unless `space` is.
+    `path` is given, and the space is "demo" unless `space` is. `embedder` is as for `Memory`.
     """
     requests = script.load(conversation)
     question = question or (
@@ -68,7 +69,13 @@ def run(
     clock = _Clock(min(times, default=datetime.now(UTC)))
     with TemporaryDirectory(prefix="memkit-demo-") as folder:
         open_store = partial(
-            Memory, path or folder, space=space or "demo", scope=scope, policy=_POLICY, clock=clock
+            Memory,
+            path or folder,
+            space=space or "demo",
+            scope=scope,
+            embedder=embedder,
+            policy=_POLICY,
+            clock=clock,
         )
         echo(f"\n1. Recording through a LangChain agent, into {path or 'a temporary store'}.")
         with open_store() as memory:

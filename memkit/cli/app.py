@@ -32,7 +32,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in COMMANDS:
-    app.command(command.__name__.rstrip("_"))(with_target(command))
+    app.command(command.__name__.rstrip("_"))(
+        command if command is running.demo else with_target(command)
+    )
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,8 +1,9 @@
 """Commands that move memory in, out, and to another embedder."""
 
+import io
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
@@ -44,23 +45,20 @@ def import_(
     as_json: AsJSON = False,
 ) -> None:
     """Load existing chats, or an export. Importing twice adds nothing."""
-    sides = dict(map(_role, roles or ()))
-    if file != "-" and not Path(file).exists():
-        raise InvalidInput(f"There is no file {file!r}. Check the path.")
+    options: dict[str, Any] = {
+        "session": session,
+        "date_order": date_order,
+        "time_zone": time_zone,
+        "encoding": encoding,
+        "text_column": text_column,
+        "roles": dict(map(_role, roles or ())),
+    }
+    content = _checked_content(file, options)
     with target.open(create=True, learning=not no_learn) as opened:
         memory = opened.memory
         before = len(memory.entries(["concept", "quote"], limit=None))
         with terminal.progress("Importing") as progress:
-            report = memory.import_chats(
-                sys.stdin.buffer if file == "-" else file,
-                session=session,
-                date_order=date_order,
-                time_zone=time_zone,
-                encoding=encoding,
-                text_column=text_column,
-                roles=sides,
-                progress=progress,
-            )
+            report = memory.import_chats(io.BytesIO(content), **options, progress=progress)
         with terminal.progress("Indexing" if no_learn else "Learning and indexing"):
             memory.flush()
         after = len(memory.entries(["concept", "quote"], limit=None))
@@ -108,6 +106,18 @@ def reindex(
     else:
         terminal.write(f"The store now uses {embedder.name}.")
         terminal.note(f"Applications must open it with Memory(..., embedder={model!r}).")
+
+
+def _checked_content(file: str, options: dict[str, Any]) -> bytes:
+    """What `file` holds, read through before any store is opened, so that a slip creates none."""
+    from memkit import importing
+    from memkit.importing.decoding import read_content
+
+    if file != "-" and not Path(file).exists():
+        raise InvalidInput(f"There is no file {file!r}. Check the path.")
+    content = cast(bytes, read_content(sys.stdin.buffer if file == "-" else file))
+    importing.read(io.BytesIO(content), importing.Options(**options))
+    return content
 
 
 def _role(given: str) -> tuple[str, Any]:

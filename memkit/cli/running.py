@@ -10,7 +10,6 @@ from memkit.cli.target import Target
 
 
 def demo(
-    target: Target,
     model: Annotated[
         str | None, typer.Option(metavar="PROVIDER:NAME", help="Default: a stand-in; needs no key.")
     ] = None,
@@ -18,10 +17,18 @@ def demo(
         Path | None, typer.Option(metavar="FILE", help="Chats to use in place of the sample.")
     ] = None,
     question: Annotated[str | None, typer.Option(help="What to ask afterwards.")] = None,
+    path: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="Keep the store. Default: a temporary one.")
+    ] = None,
+    space: Annotated[str | None, typer.Option(metavar="NAME", help="Default: demo.")] = None,
+    scope: Annotated[str | None, typer.Option(metavar="NAME", help="Default: global.")] = None,
+    embedder: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="A name, folder or GGUF file.")
+    ] = None,
 ) -> None:
     """Tell a LangChain agent, then ask a LlamaIndex chat engine.
 
-    It uses a temporary store, or the folder given by --path, and the default embedder.
+    It takes no store or space from MEMKIT_* variables, so its sample cannot land in a real one.
     """
     import memkit_demo
 
@@ -30,9 +37,10 @@ def demo(
         conversation,
         question,
         echo=terminal.write,
-        path=None if target.path is None else Path(target.path),
-        space=target.space,
-        scope=target.scope,
+        path=path,
+        space=space,
+        scope=scope,
+        embedder=embedder,
     )
 
 

@@ -1,4 +1,4 @@
-"""The options that every command takes: which store, space and scope it works on."""
+"""The options that say which store, space and scope a command works on."""
 
 import functools
 import inspect
@@ -55,7 +55,7 @@ class Opened:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Target:
-    """Each field is an option of every command."""
+    """Each field is an option of every command but `demo`."""
 
     path: Annotated[
         str | None,
@@ -83,11 +83,15 @@ class Target:
         self, *, read_only: bool = False, create: bool = False, learning: bool = False
     ) -> Iterator[Opened]:
         """The store, opened with its own embedder unless another was named."""
+        from memkit import checks
         from memkit.view import DEFAULT_SPACE
 
+        # Checked first, so that a slip creates no store.
+        named = DEFAULT_SPACE if self.space is None else self.space
+        space = checks.name(named, "space", limit=checks.MAX_SPACE_LENGTH)
+        scope = checks.optional_name(self.scope, "scope")
         with self._store(create, learning) as store:
-            space = DEFAULT_SPACE if self.space is None else self.space
-            yield Opened(store, store.within(space, self.scope, read_only))
+            yield Opened(store, store.within(space, scope, read_only))
 
     def _store(self, create: bool, learning: bool) -> "Memory":
         from memkit.cli.embedders import embedder_named

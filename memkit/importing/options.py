@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from memkit import checks
 from memkit.errors import InvalidInput
 
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
@@ -27,6 +28,7 @@ class Options:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, str) and value.strip()):
                 raise InvalidInput(f"{name} must be a non-empty string, not {value!r}.")
+        checks.optional_name(self.session, "session")
         if self.date_order not in (None, *get_args(DateOrder)):
             raise InvalidInput(f"The date order is dmy, mdy or ymd, not {self.date_order!r}.")
         if not isinstance(self.roles, Mapping):

@@ -61,6 +61,7 @@ def test_the_version_and_bare_help_succeed(memkit):
         (["list", "--embedder", "default"], 1, "memkit reindex default"),
         (["list", "--database", "mysql://ana:hunter2@nowhere/db"], 1, "postgresql:"),
         (["mcp", "--groups", "core,magic"], 1, "magic"),
+        (["demo", "--database", "postgresql://ana:hunter2@nowhere/db"], 2, "--database"),
         (["demo", "--conversation", "nowhere.json"], 1, "nowhere.json"),
     ],
 )
@@ -69,6 +70,24 @@ def test_a_failure_is_one_line_with_a_conventional_code(memkit, filled, argument
     assert (run.code, run.out) == (code, "")
     assert re.fullmatch(f"error: .*{message}.*\n", run.err)
     assert "hunter2" not in run.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "piped"),
+    [
+        (["import", "-"], ""),
+        (["import", "-"], '{"role": "user", "content": "Hello."}\n{"role": '),
+        (["import", "-"], "date,text\n01/02/2024,Hello.\n"),
+        (["import", "-", "--time-zone", "Mars/Olympus"], "text\nHello.\n"),
+        (["import", "-", "--session", "s" * 5000], "text\nHello.\n"),
+        (["import", "."], ""),
+        (["learn", "Bakes.", "--space", ""], ""),
+        (["quote", "Grams.", "--scope", ""], ""),
+    ],
+)
+def test_a_refused_write_to_a_new_path_leaves_no_store(memkit, tmp_path, arguments, piped):
+    assert memkit(*arguments, piped=piped).code == 1
+    assert not (tmp_path / "store").exists()
 
 
 @pytest.mark.parametrize("command", ["list", "export"])

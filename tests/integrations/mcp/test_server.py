@@ -1,4 +1,5 @@
 import base64
+import os
 import subprocess
 import sys
 
@@ -7,19 +8,15 @@ from mcp import Client, StdioServerParameters
 
 from memkit import Image, Memory
 from memkit.errors import MissingSpace
-from memkit.testing import FakeEmbedder
 from memkit.tools import select
 from memkit_mcp import DEFAULT_GROUPS, create_server
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(16)
-SERVE = """
-import sys, memkit_mcp
-from memkit import Memory
-from memkit.testing import FakeEmbedder
 
-with Memory(sys.argv[1], space="ana", embedder=FakeEmbedder(), extractor=None) as memory:
-    memkit_mcp.serve(memory)
-"""
+
+def command(path, *options):
+    arguments = ["-m", "memkit", "mcp", "--path", str(path), "--space", "ana", *options]
+    return StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
 
 
 async def names(client):
@@ -27,10 +24,9 @@ async def names(client):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-async def test_a_real_client_uses_a_server_process_beside_another_writer(tmp_path, mode):
-    server = StdioServerParameters(command=sys.executable, args=["-c", SERVE, str(tmp_path)])
-    with Memory(tmp_path, space="ana", embedder=FakeEmbedder(), extractor=None) as ana:
-        async with Client(server, mode=mode) as client:
+async def test_a_real_client_uses_the_command_beside_another_writer(tmp_path, minilm, mode):
+    with Memory(tmp_path, space="ana", embedder=minilm, extractor=None) as ana:
+        async with Client(command(tmp_path), mode=mode) as client:
             assert "about" in client.instructions
             offered = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert next(iter(offered)) == "about"
@@ -48,6 +44,17 @@ async def test_a_real_client_uses_a_server_process_beside_another_writer(tmp_pat
             for name, arguments in (("load_memory", {"id": 99}), ("forget_memory", {"id": 2})):
                 assert (await client.call_tool(name, arguments)).is_error
         assert ana.get(2).weight > 1
+
+
+async def test_the_command_passes_on_its_scope_groups_and_read_only(tmp_path, ana):
+    ana.within(scope="shop").set_notes("Prices include tax.")
+    ana.within(scope="holiday").set_notes("Book trains early.")
+    options = ("--scope", "shop", "--groups", "core,forget", "--read-only")
+    async with Client(command(tmp_path / "store", *options)) as client:
+        assert await names(client) == ["about", "load_memory"]
+        about = (await client.call_tool("about")).content[0].text
+    assert "tax" in about
+    assert "trains" not in about
 
 
 async def test_a_works_images_arrive_as_image_content_or_a_link(ana):
