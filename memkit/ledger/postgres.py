@@ -1,6 +1,7 @@
 """The ledger in a PostgreSQL database."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -11,6 +12,8 @@ from memkit.errors import InvalidInput, MissingExtra
 from memkit.policy import Policy
 
 _MIGRATION_LOCK = int.from_bytes(b"memkit")
+# An unescaped @ in a password has part of it read as the host or the user, which are shown.
+_STRAY_AT = re.compile(r"(@|[?&]\w+=).*@", re.DOTALL)
 
 
 class PostgreSQL:
@@ -90,10 +93,10 @@ def _parse(address: str) -> URL:
         url = make_url(address)
     except (ArgumentError, ValueError):
         url = None
-    # An unescaped @ in a password leaves the rest of it in the host, where it would be shown.
-    if url is None or "@" in (url.host or "") or not url.drivername.startswith("postgres"):
+    if url is None or _STRAY_AT.search(address) or not url.drivername.startswith("postgres"):
         raise InvalidInput(
             "database must be a URL such as postgresql://user:password@host/name, with any "
-            "special characters in the password percent-encoded. For SQLite, pass a folder as path."
+            "special characters in the user and password percent-encoded. For SQLite, pass a "
+            "folder as path."
         )
     return url

@@ -1,20 +1,29 @@
 """The ledger in a SQLite file."""
 
-import os
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
-from sqlalchemy import Connection, QueuePool, Table, create_engine
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection, QueuePool, Table, create_engine, event
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from memkit.errors import StorageError
 from memkit.policy import Policy
 
 FILE_NAME = "ledger.sqlite3"
+
+_FULL = ("SQLITE_FULL", "SQLITE_IOERR")
+_READ_ONLY = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
+_UNWRITABLE = (*_FULL, *_READ_ONLY)
+_MAKE_WRITABLE = "Check that the folder is writable, on a disk with free space and not read-only"
+
+
+class _Frozen(sqlite3.Connection):
+    """Reads the file as it is, without the log or any lock, and so notices no later change."""
 
 
 class SQLite:
@@ -39,15 +48,20 @@ class SQLite:
             pool_timeout=self._patience,
             pool_use_lifo=True,
         )
+        event.listen(self.engine, "checkin", _use_frozen_once)
 
     def _connect(self) -> sqlite3.Connection:
-        address = self._file.as_uri()
-        # WAL needs to create files even to read, unless told that nothing can change.
-        if not os.access(self._file.parent, os.W_OK) and not Path(f"{self._file}-wal").exists():
-            address += "?immutable=1"
-        connection = sqlite3.connect(
-            address, uri=True, timeout=self._patience, check_same_thread=False
-        )
+        try:
+            return self._open("", sqlite3.Connection)
+        except sqlite3.OperationalError as error:
+            # WAL needs to create files even to read, unless told that nothing can change.
+            if error.sqlite_errorname.startswith(_UNWRITABLE) and self._is_whole_without_log():
+                return self._open("?immutable=1", _Frozen)
+            raise
+
+    def _open(self, options: str, kind: type[sqlite3.Connection]) -> sqlite3.Connection:
+        address = self._file.as_uri() + options
+        connection = kind(address, uri=True, timeout=self._patience, check_same_thread=False)
         try:
             for setting in ("synchronous=FULL", "secure_delete=ON", "temp_store=MEMORY"):
                 connection.execute(f"PRAGMA {setting}")
@@ -55,6 +69,9 @@ class SQLite:
             connection.close()
             raise
         return connection
+
+    def _is_whole_without_log(self) -> bool:
+        return _size(self._file) > 0 and not _size(Path(f"{self._file}-wal"))
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
@@ -65,11 +82,23 @@ class SQLite:
     @contextmanager
     def migrating(self) -> Iterator[Connection]:
         # Switching to WAL fails at once, rather than wait, when another process is doing it too.
-        with FileLock(self._file.with_name("setup.lock"), timeout=self._patience):
+        with self._setup_lock():
             with self.engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             with self.writing() as connection:
                 yield connection
+
+    def _setup_lock(self) -> AbstractContextManager[object]:
+        try:
+            return FileLock(self._file.with_name("setup.lock")).acquire(self._patience)
+        except Timeout:
+            cause = self._held_too_long()
+        except OSError as error:
+            cause = f"{error.strerror}. {_MAKE_WRITABLE}"
+        raise StorageError(f"The store at {self.location} cannot be set up: {cause}.")
+
+    def _held_too_long(self) -> str:
+        return f"another process held it for over {self._patience:g} s. Try again"
 
     def scrub(self, connection: Connection, tables: Sequence[Table]) -> None:
         # secure_delete zeroes a deleted row, but not the stale copies that rebalancing left in
@@ -101,12 +130,23 @@ class SQLite:
 
     def explain(self, error: BaseException) -> str:
         name = getattr(error, "sqlite_errorname", "")
-        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        if name.startswith(_FULL):
             return f"{error}. Check that its disk has free space and works"
-        if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
-            return f"{error}. Check that the folder is writable and its disk not read-only"
+        if name.startswith(_READ_ONLY):
+            return f"{error}. {_MAKE_WRITABLE}"
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             return f"{error}. {FILE_NAME} is damaged: restore it from a backup or an export"
         if name.startswith("SQLITE_BUSY"):
-            return f"another process held it for over {self._patience:g} s. Try again"
+            return self._held_too_long()
         return str(error)
+
+
+def _use_frozen_once(connection: object, entry: ConnectionPoolEntry) -> None:
+    if isinstance(connection, _Frozen):
+        entry.invalidate()
+
+
+def _size(file: Path) -> int:
+    with suppress(OSError):
+        return file.stat().st_size
+    return 0

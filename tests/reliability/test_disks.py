@@ -9,10 +9,11 @@ import sys
 from contextlib import closing
 
 import pytest
+from filelock import FileLock
 
 from memkit import StorageError
 from tests import servers
-from tests.reliability.processes import finds, is_indexed, open_store, run, sentence
+from tests.reliability.processes import finds, is_indexed, open_store, policy, run, sentence
 from tests.servers import eventually
 
 
@@ -44,6 +45,29 @@ def fill_the_disk(place):
 
 def test_a_full_disk_refuses_the_write_and_keeps_the_rest(tmp_path):
     run(fill_the_disk, {"path": tmp_path})
+
+
+def open_with_no_room_at_all(folder):
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, unlimited[1]))
+    try:
+        with pytest.raises(StorageError, match="free space"):
+            open_store({"path": folder / "new"})
+        memory = open_store({"path": folder})
+        assert finds(memory, 7)
+        with pytest.raises(StorageError, match="free space"):
+            memory.record("More.")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, unlimited)
+    with memory, open_store({"path": folder / "new"}) as new:
+        assert (memory.record("More.").id, new.record("First.").id) == (21, 1)
+
+
+def test_a_store_opens_on_a_disk_that_is_already_full_and_writes_once_there_is_room(tmp_path):
+    with open_store({"path": tmp_path}) as memory:
+        memory.record_many({"text": sentence(n)} for n in range(20))
+    run(open_with_no_room_at_all, tmp_path)
 
 
 def obey_permissions():
@@ -82,6 +106,45 @@ def test_a_read_only_store_is_read_and_refuses_writes(tmp_path):
         for path in paths:
             path.chmod(0o700)
     assert contents(tmp_path) == before
+
+
+def read_between_writes(folder):
+    obey_permissions()
+    open_store({"path": folder}).close()
+    folder.chmod(0o500)
+    try:
+        with open_store({"path": folder}) as reader:
+            assert reader.entries() == []
+            folder.chmod(0o700)
+            with open_store({"path": folder}) as owner:
+                owner.record(sentence(1))
+            folder.chmod(0o500)
+            assert finds(reader, 1)
+    finally:
+        folder.chmod(0o700)
+
+
+@pytest.mark.skipif(os.geteuid() == 0 and sys.platform != "linux", reason="root writes anywhere")
+def test_a_reader_that_may_not_write_sees_what_the_owner_adds(tmp_path):
+    run(read_between_writes, tmp_path)
+
+
+def test_a_read_only_database_is_read_and_refuses_writes():
+    place = servers.new_store()
+    with open_store(place) as memory:
+        memory.learn("Keeps bees.")
+        memory.flush()
+    place["database"] += "%20-cdefault_transaction_read_only%3Don"
+    with open_store(place, extractor=...) as memory:
+        assert memory.recall("bees")[0].entry.text == "Keeps bees."
+        assert "Keeps bees." in memory.context("bees", session="new").session_block
+        with pytest.raises(StorageError, match="read-only"):
+            memory.record("More.")
+
+
+def test_a_setup_that_another_process_never_finishes_is_an_error(tmp_path):
+    with FileLock(tmp_path / "setup.lock"), pytest.raises(StorageError, match="another process"):
+        open_store({"path": tmp_path}, policy=policy(lock_timeout_seconds=0.05))
 
 
 def test_a_folder_of_a_newer_format_is_refused_untouched(tmp_path):

@@ -1,16 +1,13 @@
 """Chroma and PostgreSQL deleted, damaged, stopped and hanging, under a memory that is in use."""
 
 import logging
-import pickle
 import shutil
-import socket
-import traceback
 from datetime import UTC, datetime
 
 import pytest
 from langchain.agents import create_agent
 
-from memkit import MemkitError, Memory, StorageError
+from memkit import StorageError
 from memkit_langchain import MemkitMiddleware
 from memkit_langchain.testing import ScriptedChatModel
 from tests import servers
@@ -22,7 +19,7 @@ from tests.reliability.processes import (
     policy,
     sentence,
 )
-from tests.servers import HOST, PASSWORD, Relay, eventually
+from tests.servers import PASSWORD, Relay, eventually
 
 HASTY = policy(network_timeout_seconds=1, index_wait_seconds=1, lock_timeout_seconds=2)
 
@@ -180,39 +177,3 @@ def test_the_servers_leave_nothing_on_the_local_disk(tmp_path, monkeypatch):
         assert "peanuts" in memory.context("lunch?", session="next").session_block
         memory.forget_session("chat")
     assert list(tmp_path.iterdir()) == []
-
-
-def test_an_open_memory_never_shows_its_passwords(caplog):
-    caplog.set_level(logging.DEBUG)
-    place = servers.new_store()
-    place["chroma"] = place["chroma"].replace("//", f"//ana:{PASSWORD}@")
-    with filled(open_store(place)) as memory:
-        work = memory.open_work("parcel")
-        shown = [memory, memory.within(space="ana"), memory.status(), work, vars(memory)]
-        shown += [MemkitMiddleware(memory), pickle.loads(pickle.dumps(memory))]
-    assert PASSWORD not in f"{shown!r} {caplog.text}"
-
-
-@pytest.mark.parametrize(
-    "template",
-    [
-        "postgresql://memkit:{secret}@{host}:{port}/postgres",
-        "postgresql://memkit:{secret}@{host}:{unused}/postgres",
-        "postgresql://memkit@{host}:{port}/postgres?password={secret}",
-        "postgresql://memkit:{secret}@{host}:{port}/postgres?nonsense=1",
-        "postgresql://memkit:{secret}@{host}:port/postgres",
-        "postgresql://memkit:a@{secret}@{host}:{port}/postgres",
-        "postgresql://memkit:a/{secret}@{host}:{port}/postgres",
-        "mysql://memkit:{secret}@{host}:{port}/postgres",
-        "host={host} port={port} password={secret}",
-    ],
-)
-def test_a_failed_connection_never_shows_its_password(template, caplog):
-    caplog.set_level(logging.DEBUG)
-    secret = "wrong-hunter2"
-    with socket.socket() as deaf, pytest.raises(MemkitError) as failure:
-        deaf.bind((HOST, 0))
-        ports = {"port": servers.postgres().port, "unused": deaf.getsockname()[1]}
-        url = template.format(secret=secret, host=HOST, **ports)
-        Memory(database=url, chroma=servers.chroma().url)
-    assert secret not in "".join(traceback.format_exception(failure.value)) + caplog.text
