@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 # First, so that a missing framework is reported with the extra to install.
 import memkit_langchain.testing
@@ -96,8 +96,12 @@ def run(
 
 
 def _named(model: str) -> BaseChatModel:
+    options: dict[str, Any] = {}
+    if model.startswith("huggingface:"):
+        # Left to itself, a local pipeline gives its whole prompt back before its answer.
+        options["pipeline_kwargs"] = {"return_full_text": False, "max_new_tokens": 60}
     try:
-        return init_chat_model(model)
+        return cast(BaseChatModel, init_chat_model(model, **options))
     except Exception as error:  # Each provider has errors of its own, such as for a missing key.
         raise InvalidInput(
             f"Cannot use the model {model!r} (give provider:name): {error}"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from memkit.chat.echoes import without_blocks
 from memkit.entries import Image, Role, Turn
 
 
@@ -17,6 +18,11 @@ class Message:
     text: str
     images: tuple[Image, ...] = ()
     speaker: str | None = None
+
+    def __post_init__(self) -> None:
+        # Here, so that an answer in a resent history still equals the turn that recorded it.
+        if self.role == "assistant":
+            object.__setattr__(self, "text", without_blocks(self.text))
 
     @classmethod
     def of(cls, turn: Turn) -> Self:

@@ -101,6 +101,17 @@ def test_the_visible_history_is_not_recalled(build, ana):
     assert text(chat.request).count(OLD_TURN) == 1
 
 
+@each_adapter
+def test_blocks_that_the_model_repeats_are_not_recorded(build, ana):
+    remember(ana)
+    shown = ana.context(QUESTION)
+    assert shown.session_block and shown.recall_block
+    chat = build(ana)
+    chat.answers(f"{shown.session_block}{shown.recall_block}It is called Clint.")
+    assert OLD_TURN in chat.say(QUESTION)
+    assert turns(ana) == [("user", QUESTION), ("assistant", "It is called Clint.")]
+
+
 def test_the_blocks_exist_only_in_the_request(build, ana):
     remember(ana)
     chat = build(ana)
