@@ -116,7 +116,12 @@ def _checked_content(file: str, options: dict[str, Any]) -> bytes:
     if file != "-" and not Path(file).exists():
         raise InvalidInput(f"There is no file {file!r}. Check the path.")
     content = cast(bytes, read_content(sys.stdin.buffer if file == "-" else file))
-    importing.read(io.BytesIO(content), importing.Options(**options))
+    found = importing.read(io.BytesIO(content), importing.Options(**options))
+    if isinstance(found, importing.Chats) and not found.conversations:
+        raise InvalidInput(
+            f"The file has nothing to import ({counted(found.skipped, 'message')} skipped as "
+            "system, tool or empty). If its text is in another column, give --text-column."
+        )
     return content
 
 

@@ -1,5 +1,6 @@
 """From a file's text to its conversations: who said what, and when."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -145,7 +146,7 @@ def _speaker(record: Record) -> str | None:
 
 
 def _name(name: str | None) -> str | None:
-    return " ".join(content.storable(name or "").split()) or None
+    return " ".join(unicodedata.normalize("NFC", content.storable(name or "")).split()) or None
 
 
 def _oldest_first(said: list[Message]) -> tuple[Message, ...]:

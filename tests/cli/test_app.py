@@ -80,6 +80,7 @@ def test_a_failure_is_one_line_with_a_conventional_code(memkit, filled, argument
         (["import", "-"], "date,text\n01/02/2024,Hello.\n"),
         (["import", "-", "--time-zone", "Mars/Olympus"], "text\nHello.\n"),
         (["import", "-", "--session", "s" * 5000], "text\nHello.\n"),
+        (["import", "-"], "role,text\nuser,\n"),
         (["import", "."], ""),
         (["learn", "Bakes.", "--space", ""], ""),
         (["quote", "Grams.", "--scope", ""], ""),

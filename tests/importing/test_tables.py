@@ -125,3 +125,8 @@ def test_another_encoding_can_be_named(said):
 def test_utf_16_without_a_mark_is_recognised_when_the_text_is_chinese(said, encoding):
     text = "我一直住在里斯本" * 200
     assert said(f"text\n{text}\n".encode(encoding)) == [("user", text)]
+
+
+def test_a_name_is_one_name_however_its_accents_are_encoded(turns):
+    found = turns("session,speaker,text\ncaf\u00e9,Zo\u00eb,One.\ncafe\u0301,Zoe\u0308,Two.\n")
+    assert [(turn["session"], turn["speaker"]) for turn in found] == [("café", "Zoë")] * 2
