@@ -20,7 +20,6 @@ class Signals:
     prompt: float
     reply: float
     session: float
-    theme: float
     speaker: float
     said_on: float
     speaks_of: float
@@ -43,39 +42,37 @@ def _is_amount(value: object, *, whole: bool) -> bool:
 
 
 _BRIEF = Signals(
-    meaning=0.25,
+    meaning=0.2,
     keywords=0.05,
-    words=0.3,
+    words=0.2,
     exact=4.0,
-    thread=0.85,
-    prompt=0.45,
+    thread=1.05,
+    prompt=0.5,
     reply=0.1,
     session=0.35,
-    theme=0.1,
-    speaker=2.1,
-    said_on=3.2,
+    speaker=2.2,
+    said_on=3.4,
     speaks_of=0.7,
-    answer=1.6,
-    statement=0.5,
+    answer=1.9,
+    statement=0.45,
     preference=1.0,
     own_words=0.8,
     voice=1.5,
 )
 _LENGTHY = replace(
     _BRIEF,
-    meaning=0.45,
-    keywords=0.5,
+    meaning=0.5,
+    keywords=0.55,
     words=0.2,
     exact=2.0,
     thread=0.0,
-    prompt=0.25,
-    reply=0.6,
-    session=0.0,
-    theme=0.25,
+    prompt=0.3,
+    reply=0.45,
+    session=0.25,
     said_on=1.0,
     speaks_of=1.0,
-    answer=0.4,
-    statement=0.1,
+    answer=0.3,
+    statement=0.0,
     preference=3.0,
     own_words=1.5,
 )

@@ -36,7 +36,7 @@ def choose(
     n: int,
     policy: Policy,
 ) -> Ints:
-    """Ascending rows: the best passages of the `n` likeliest entries and of the turns around them."""
+    """Ascending rows: the best passages of the `n` likeliest entries and the turns around them."""
     if policy.relevance == "cosine" and nearest and len(nearest.rows):
         return np.sort(nearest.rows)
     rough = matches.score * np.float32(_KEYWORDS)
@@ -58,9 +58,9 @@ def choose(
 def _shortlist(
     asking: priors.Asking, catalog: Catalog, rough: Floats, allowed: Mask, n: int, policy: Policy
 ) -> Ints:
-    """A date can pick out what shares nothing else with the question, so it is asked of all rows."""
+    """A date can pick out what shares nothing else with the question, so all rows are asked."""
     if asking.question.periods:
-        rough = rough + policy.brief.said_on * (priors.said_on(asking, catalog.facts) > 0.5)
+        rough = rough + policy.brief.said_on * priors.dated(asking, catalog.facts)
     rows = np.flatnonzero((rough > 0) & allowed)
     return rows[best(rough[rows], n)]
 

@@ -45,24 +45,42 @@ _ANY_CUE = re.compile(
     rf"\b(?:{_MONTH}|{_YEAR}|ago|last|past|previous|this|next|tonight|tomorrow)\b|day\b"
 )
 """Most text names no date, and one search says so sooner than a dozen."""
+_PAST = re.compile(r"\b(?:was|were|had|did|went|said|told|last|since|happened|(?:i|we) \w+ed)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class _Said:
+    """When a text was said, and how far ahead a date with no year may lie."""
+
+    today: date
+    months_ahead: int
 
 
 def periods(text: str, today: date) -> list[Period]:
     """The periods that `text` names when it is said on `today`, the most exact first.
 
-    A date with no year is the latest such date that is not far ahead.
+    A date with no year is the nearest such date or, in a text about the past, the latest.
     """
     text, found = text.lower(), []
     if not _ANY_CUE.search(text):
         return []
+    said = _Said(today, months_ahead=1 if _PAST.search(text) else 6)
     for pattern, read in _FORMS:
         for match in pattern.finditer(text):
             try:
-                found.append(read(match, today))
+                found.append(read(match, said))
             except (ValueError, OverflowError):  # 31 June, or a day off the calendar's ends
                 continue
         text = pattern.sub("|", text)  # so that "3 May 2023" is not also all of May and of 2023
     return found
+
+
+def undated(text: str) -> str:
+    """`text` in lower case, less the words that name dates."""
+    text = text.lower()
+    for pattern, _ in _FORMS:
+        text = pattern.sub("|", text)
+    return text
 
 
 def _days(first: date, count: int = 1) -> Period:
@@ -75,10 +93,10 @@ def _months(year: int, month: int, count: int = 1) -> Period:
     return Period(date(y1, m1 + 1, 1), date(y2, m2 + 1, calendar.monthrange(y2, m2 + 1)[1]))
 
 
-def _year_of(match: _Match, month: int, today: date) -> int:
+def _year_of(match: _Match, month: int, said: _Said) -> int:
     if year := match.groupdict().get("year"):
         return int(year)
-    return (today.year * 12 + today.month + 1 - month) // 12
+    return (said.today.year * 12 + said.today.month + said.months_ahead - month) // 12
 
 
 def _month_of(match: _Match) -> int:
@@ -86,67 +104,67 @@ def _month_of(match: _Match) -> int:
     return int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1
 
 
-def _day(match: _Match, today: date) -> Period:
+def _day(match: _Match, said: _Said) -> Period:
     month = _month_of(match)
-    return _days(date(_year_of(match, month, today), month, int(match["day"])))
+    return _days(date(_year_of(match, month, said), month, int(match["day"])))
 
 
-def _month(match: _Match, today: date) -> Period:
+def _month(match: _Match, said: _Said) -> Period:
     month = _month_of(match)
-    return _months(_year_of(match, month, today), month)
+    return _months(_year_of(match, month, said), month)
 
 
-def _season(match: _Match, today: date) -> Period:
+def _season(match: _Match, said: _Said) -> Period:
     month = _SEASONS[match["season"]]
-    season = _months(_year_of(match, month, today), month, 3)
-    if match.groupdict().get("step") == "last" and season.last >= today:
+    season = _months(_year_of(match, month, said), month, 3)
+    if match.groupdict().get("step") == "last" and season.last >= said.today:
         return _months(season.first.year - 1, month, 3)
     return season
 
 
-def _year(match: _Match, today: date) -> Period:
+def _year(match: _Match, said: _Said) -> Period:
     return _months(int(match["year"]), 1, 12)
 
 
-def _near_day(match: _Match, today: date) -> Period:
-    return _days(today + timedelta(days=_NEAR_DAYS.get(match[0], 0)))
+def _near_day(match: _Match, said: _Said) -> Period:
+    return _days(said.today + timedelta(days=_NEAR_DAYS.get(match[0], 0)))
 
 
-def _ago(match: _Match, today: date) -> Period:
+def _ago(match: _Match, said: _Said) -> Period:
     unit = _UNIT_DAYS[match["unit"]]
     slack = unit // 2 + (match["count"] in ("a few", "several")) * unit
-    return _days(today - timedelta(days=_count(match) * unit + slack), 2 * slack + 1)
+    return _days(said.today - timedelta(days=_count(match) * unit + slack), 2 * slack + 1)
 
 
-def _lately(match: _Match, today: date) -> Period:
+def _lately(match: _Match, said: _Said) -> Period:
     count = _count(match) if match["count"] else 1
-    return Period(today - timedelta(days=count * _UNIT_DAYS[match["unit"]]), today)
+    return Period(said.today - timedelta(days=count * _UNIT_DAYS[match["unit"]]), said.today)
 
 
 def _count(match: _Match) -> int:
     return _COUNTS.get(match["count"]) or int(match["count"])
 
 
-def _calendar_unit(match: _Match, today: date) -> Period:
+def _calendar_unit(match: _Match, said: _Said) -> Period:
     step = _STEPS[match["step"]]
-    monday = today + timedelta(days=7 * step - today.weekday())
+    monday = said.today + timedelta(days=7 * step - said.today.weekday())
     match match["unit"]:
         case "weekend":
             return _days(monday + timedelta(days=5), 2)
         case "week":
             return _days(monday, 7)
         case "month":
-            return _months(today.year, today.month + step)
-    return _months(today.year + step, 1, 12)
+            return _months(said.today.year, said.today.month + step)
+    return _months(said.today.year + step, 1, 12)
 
 
-def _weekday(match: _Match, today: date) -> Period:
-    ahead = (_WEEKDAYS.index(match["weekday"][:3]) - today.weekday()) % 7
+def _weekday(match: _Match, said: _Said) -> Period:
+    ahead = (_WEEKDAYS.index(match["weekday"][:3]) - said.today.weekday()) % 7
     coming = match["step"] in ("this", "next")
-    return _days(today + timedelta(days=ahead if coming else ahead - 7))
+    return _days(said.today + timedelta(days=ahead if coming else ahead - 7))
 
 
-_READERS: tuple[tuple[str, Callable[[_Match, date], Period]], ...] = (
+_READERS: tuple[tuple[str, Callable[[_Match, _Said], Period]], ...] = (
     (rf"{_YEAR}[-/](?P<month>\d\d?)[-/]{_DAY}", _day),
     (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _day),
     (rf"{_MONTH}\.? (?:the )?{_DAY}(?:, ?| |\b){_YEAR}?", _day),

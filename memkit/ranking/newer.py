@@ -51,7 +51,7 @@ def _statements(question: Question, pool: Pool) -> Mask:
         return close
     tells = ~(facts.assistant | priors.has(facts, Trait.ONLY_ASKS)) & (facts.siblings == 1)
     close[best(pool.closeness * tells, _RIVALS)] = True
-    return close & tells & (facts.length <= _LONGEST[Tense.NOW])
+    return np.asarray(close & tells & (facts.length <= _LONGEST[Tense.NOW]))
 
 
 def _as_good(pool: Pool, old: int, likeness: Floats) -> Mask:

@@ -12,6 +12,7 @@ import numpy as np
 
 from memkit.ranking.arrays import Floats, Mask
 from memkit.ranking.catalog import TURN, Facts, code
+from memkit.ranking.dates import Period
 from memkit.ranking.question import Question
 from memkit.ranking.traits import Trait
 
@@ -19,8 +20,9 @@ _DAY = 86_400_000_000
 _EPOCH = date(1970, 1, 1).toordinal()
 _DAYS_AHEAD, _DAYS_AFTER = 3, 10
 """How fast a date's pull fades: people tell of a day for longer after it than before."""
-_ALREADY_FAVOURED = 0.25
-"""The person's side has `own_words` as well."""
+_LOOSEST_DAYS = 31
+_PLANS = 6.0
+"""Someone who asks only what is on for a day wants what was said of it, not on it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,13 +78,32 @@ def said_on(asking: Asking, facts: Facts) -> Floats | float:
 
 
 def speaks_of(asking: Asking, facts: Facts) -> Floats | float:
-    """It speaks of a date that the question names: "yesterday", said on the day after."""
+    """It speaks of a date that the question names: "on 12 June", asked about as "tomorrow"."""
     pull: Floats | float = 0.0
     for period in asking.question.periods:
-        first, last = period.first.toordinal(), period.last.toordinal()
-        overlaps = (facts.first_day <= last) & (facts.last_day >= first)
-        pull = np.maximum(pull, overlaps & (facts.last_day - facts.first_day <= last - first + 31))
-    return pull
+        pull = np.maximum(pull, _mentions(period, facts))
+    return pull * _PLANS if asking.question.wants_plans else pull
+
+
+def dated(asking: Asking, facts: Facts) -> Mask:
+    """Which passages speak of a date that the question names, or were said within days of it."""
+    found = np.zeros(len(facts), np.bool_)
+    for period in asking.question.periods:
+        start = _midnight(asking, period.first) - _DAYS_AHEAD * _DAY
+        end = _midnight(asking, period.last) + _DAYS_AFTER * _DAY
+        found |= (facts.at >= start) & (facts.at < end) | _mentions(period, facts)
+    return found
+
+
+def _midnight(asking: Asking, day: date) -> int:
+    return (day.toordinal() - _EPOCH) * _DAY - asking.utc_offset
+
+
+def _mentions(period: Period, facts: Facts) -> Mask:
+    """A whole year says little about one of its days, so what is named must be about as short."""
+    first, last = period.first.toordinal(), period.last.toordinal()
+    overlaps = (facts.first_day <= last) & (facts.last_day >= first)
+    return overlaps & (facts.last_day - facts.first_day <= last - first + _LOOSEST_DAYS)
 
 
 def answer(asking: Asking, facts: Facts) -> Floats | float:
@@ -112,9 +133,7 @@ def own_words(asking: Asking, facts: Facts) -> Floats | float:
 def voice(asking: Asking, facts: Facts) -> Floats | float:
     """It is from the side of the chat whose words the question asks for."""
     side = asking.question.of_assistant
-    if side > 0:
-        return 1.0 * facts.assistant
-    return _ALREADY_FAVOURED * ~facts.assistant if side else 0.0
+    return abs(side) * (facts.assistant == (side > 0)) if side else 0.0
 
 
 Prior = Callable[[Asking, Facts], Floats | float]

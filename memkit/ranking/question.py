@@ -35,9 +35,16 @@ _TO_THE_ASSISTANT = _cue(
     r"|your (?:\w+ )?(?:advice|answers?|suggestions?|recommendations?|explanation|reply|tips?)"
     r"|(?:the )?assistant(?:'s| \w+ed| say| said| recommend| suggest)"
 )
-_TO_THE_USER = _cue(r"(?:did|have|had) i|i (?:said|told|mentioned|asked|brought)")
+_TO_THE_USER = _cue(
+    r"(?:did|have|had) i (?:ever )?(?:say|tell|mention|ask|write)"
+    r"|i (?:ever )?(?:said|told|mentioned|asked|brought)"
+)
+_OF_THE_USER = _cue(r"(?:did|have|had) i")
+_SIDES = ((_TO_THE_ASSISTANT, 1.0), (_TO_THE_USER, -1.0), (_OF_THE_USER, -0.25))
+"""What the user did is mostly in their own words, but may be in what they were told."""
 _TO_BOTH = _cue(
-    r"summar\w+|recap|overview of (?:our|my)|(?:did|have) we|we(?:'ve| have| had)? (?:\w+ed|spoke|went over)"
+    r"summar\w+|recap|overview of (?:our|my)|(?:did|have) we"
+    r"|we(?:'ve| have| had)? (?:\w+ed|spoke|went over)"
     r"|our (?:last|previous|earlier) (?:chat|conversation|discussion)"
 )
 _FOR_ADVICE = _cue(
@@ -47,7 +54,9 @@ _FOR_ADVICE = _cue(
 _OF_THE_PAST = _cue(
     r"did|was|were|had|used to|before|previous(?:ly)?|former(?:ly)?|first|original(?:ly)?|old|ever"
 )
-_WHAT_HAPPENED = _cue(r"what happened|(?:was|were) (?:i|we|said)")
+_LOOKING_BACK = _cue(
+    r"what happened|(?:was|were) (?:i|we|said)|remind me (?!to\b)\w+|you (?:remember|recall)"
+)
 _OF_NOW = _cue("now|nowadays|current(?:ly)?|these days|still|latest|at the moment")
 _GOING_ON = _cue(r"^\W*(?:and|but|or|also|what about|how about|what else|tell me more|go on)")
 _POINTING = _cue("it|its|that|this|these|those|they|them|their|there|he|she|him|her|his|ones?")
@@ -57,6 +66,9 @@ _EMPTY_TERMS = frozenset(
         "one first second third last next else more tell go mean think say thing please remind "
         "explain much many long exactly really ok"
     )
+)
+_ANY_DOING = frozenset(
+    terms.terms("anything happen plan planned schedule up got said told talk discuss chat remember")
 )
 
 
@@ -82,6 +94,8 @@ class Question:
     background: tuple[str, ...]
     """The terms of a paste around the question."""
     periods: tuple[dates.Period, ...]
+    only_dates: bool
+    """Whether it has no other subject, as in "What did I do last week?"."""
     seeks: int
     """The traits that an answer would have."""
     of_assistant: float
@@ -94,26 +108,32 @@ class Question:
     tense: Tense
     asks: bool
 
+    @property
+    def wants_plans(self) -> bool:
+        """As in "What do I have on tomorrow?"."""
+        return self.only_dates and self.tense is not Tense.PAST and not self.looks_back
+
 
 def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
     """Understand `message`. `earlier` holds the turns before it, if it leans on them."""
     own = _focus(message)
     text = " ".join([*(_focus(turn)[-_LONGEST_EARLIER:] for turn in earlier), own])
     pasted = message[-_LONGEST_BACKGROUND:] if len(message) > _LONGEST_WHOLE else ""
+    side, recap = _side(own), bool(_TO_BOTH.search(own))
+    looks_back = recap or bool(side or _LOOKING_BACK.search(own))
     periods = tuple(dates.periods(own, now.date()))
-    to_assistant, recap = bool(_TO_THE_ASSISTANT.search(own)), bool(_TO_BOTH.search(own))
-    to_user = bool(_TO_THE_USER.search(own))
     return Question(
         text=text,
         own_start=len(text) - len(own),
         words=tuple(terms.words(text)),
         background=tuple(dict.fromkeys(terms.terms(pasted))),
         periods=periods,
+        only_dates=bool(periods) and not earlier and _has_no_subject(dates.undated(own)),
         seeks=sum(trait for trait, cue in _SEEKS.items() if cue.search(own)),
-        of_assistant=to_assistant - to_user,
+        of_assistant=side,
         recap=recap,
-        wants_advice=bool(_FOR_ADVICE.search(own)) and not (to_assistant or to_user or recap),
-        looks_back=recap or to_user or to_assistant or bool(_WHAT_HAPPENED.search(own)),
+        wants_advice=bool(_FOR_ADVICE.search(own)) and not looks_back,
+        looks_back=looks_back,
         tense=_tense(own),
         asks=any(map(traits.asks, traits.SENTENCE.findall(own))),
     )
@@ -129,6 +149,16 @@ def is_follow_up(message: str) -> bool:
     return (said <= _FEW_TERMS and bool(_POINTING.search(message))) or not (
         said or _SELF.search(message)
     )
+
+
+def _side(text: str) -> float:
+    """The first cue decides, as in "What did you say when I asked?"."""
+    found = [(match.start(), side) for cue, side in _SIDES if (match := cue.search(text))]
+    return min(found)[1] if found else 0.0
+
+
+def _has_no_subject(text: str) -> bool:
+    return set(terms.terms(text)) <= _EMPTY_TERMS | _ANY_DOING
 
 
 def _tense(text: str) -> Tense:

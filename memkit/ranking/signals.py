@@ -11,19 +11,20 @@ import numpy as np
 
 from memkit.policy import Policy, Signals
 from memkit.ranking import priors
-from memkit.ranking.arrays import Floats, best
+from memkit.ranking.arrays import Floats
 from memkit.ranking.catalog import NOWHERE, TURN
 from memkit.ranking.pool import Pool
 from memkit.ranking.traits import Trait
 
 NAMES = tuple(signal.name for signal in fields(Signals))
 
-_USUAL_SPREAD = {"meaning": 0.12, "keywords": 0.15, "words": 0.08, "theme": 0.05}
+_USUAL_SPREAD = {"meaning": 0.12, "keywords": 0.15, "words": 0.08}
 _USUAL_COUNT = 8
 _EARLIER, _LATER = (0.85, 0.85, 0.75, 0.75), (0.72, 0.72, 0.6)
 """How much a word counts for a turn when it is said 1, 2, 3… turns away."""
-_THEME_ENTRIES = 5
 _ASKED_FOR = 3.0
+_BESIDE_THE_POINT = 0.1
+"""What matches count for when a question has only a date in it: one date is much like another."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,9 +47,11 @@ def table(asking: priors.Asking, pool: Pool) -> Floats:
     matched = _Matched(asking, pool, meaning, keywords, words, (meaning + keywords + 2 * words) / 4)
     found = {"meaning": meaning, "keywords": keywords, "words": words}
     found |= {signal.__name__: signal(matched) for signal in _DERIVED}
-    values = np.empty((len(NAMES), len(pool)))
+    values = np.zeros((len(NAMES), len(pool)))
     for name, row in found.items():
         values[NAMES.index(name)] = row
+    if asking.question.only_dates:
+        values *= _BESIDE_THE_POINT
     for prior in priors.PRIORS:
         values[NAMES.index(prior.__name__)] = prior(asking, pool.facts)
     # A name is no answer to "where" in a remark about something else.
@@ -58,10 +61,15 @@ def table(asking: priors.Asking, pool: Pool) -> Floats:
 
 def weights(pool: Pool, policy: Policy) -> Floats:
     """Each signal's weight: between those for brief and for lengthy entries, as the pool is."""
+    lengthy = lengthiness(pool, policy)
+    return _row(policy.brief) * (1 - lengthy) + _row(policy.lengthy) * lengthy
+
+
+def lengthiness(pool: Pool, policy: Policy) -> float:
+    """From 0, for a pool of short remarks, to 1."""
     is_lengthy = pool.facts.length * pool.facts.siblings > policy.lengthy_terms
     # In a chat with an assistant only every other turn is long, so a third counts as all.
-    lengthy = min(1.0, 3 * np.count_nonzero(is_lengthy) / (len(pool) + _USUAL_COUNT))
-    return _row(policy.brief) * (1 - lengthy) + _row(policy.lengthy) * lengthy
+    return min(1.0, 3 * int(np.count_nonzero(is_lengthy)) / (len(pool) + _USUAL_COUNT))
 
 
 @lru_cache(maxsize=64)
@@ -77,7 +85,7 @@ def _standard(values: Floats, kind: str) -> Floats:
     """
     centred = values - values.sum() / len(values)
     squares = centred @ centred + _USUAL_COUNT * _USUAL_SPREAD[kind] ** 2
-    return centred / float(squares / (len(values) + _USUAL_COUNT)) ** 0.5
+    return np.asarray(centred / float(squares / (len(values) + _USUAL_COUNT)) ** 0.5)
 
 
 def exact(matched: _Matched) -> Floats:
@@ -105,7 +113,7 @@ def prompt(matched: _Matched) -> Floats:
     """It answers a turn that matches. That counts more if the assistant's words are asked for."""
     pool, question = matched.pool, matched.asking.question
     replies = pool.facts.assistant | priors.has(pool.facts, Trait.ENDS_ASKING)[pool.before]
-    lent = np.maximum(matched.own[pool.before], 0) * (replies & (pool.before != NOWHERE))
+    lent: Floats = np.maximum(matched.own[pool.before], 0) * (replies & (pool.before != NOWHERE))
     if question.recap or question.of_assistant > 0:
         return np.where(pool.facts.assistant, _ASKED_FOR * lent, lent)
     return lent
@@ -115,7 +123,7 @@ def reply(matched: _Matched) -> Floats:
     """The assistant's reply to it matches."""
     pool = matched.pool
     is_answered = pool.facts.assistant[pool.after] & (pool.after != NOWHERE)
-    return np.maximum(matched.own[pool.after], 0) * is_answered
+    return np.where(is_answered, np.maximum(matched.own[pool.after], 0), 0)
 
 
 def session(matched: _Matched) -> Floats:
@@ -127,13 +135,4 @@ def session(matched: _Matched) -> Floats:
     return np.where(facts.type == TURN, highest[which], matched.own)
 
 
-def theme(matched: _Matched) -> Floats:
-    """It is about what the best matches have in common."""
-    vectors = matched.pool.vectors
-    leaders = best(matched.own, _THEME_ENTRIES)
-    lean = np.full(len(vectors), -1 / len(vectors), np.float32)
-    lean[leaders] += 1 / len(leaders)
-    return _standard(vectors @ (lean @ vectors), "theme")
-
-
-_DERIVED: tuple[Callable[[_Matched], Floats], ...] = (exact, thread, prompt, reply, session, theme)
+_DERIVED: tuple[Callable[[_Matched], Floats], ...] = (exact, thread, prompt, reply, session)

@@ -43,18 +43,20 @@ def relevant(asking: priors.Asking, pool: Pool, eligible: Mask, size: int, polic
 
     least = max(policy.least_closeness, min(_ALWAYS_CLOSE, _OF_THE_BEST * closeness.max()))
     kept = (closeness >= least) | (cover > 0) | pointed_at | is_close
-    return (kept | _answers(pool, kept | ~eligible)) & eligible
+    return np.asarray((kept | _answers(pool, kept | ~eligible)) & eligible)
 
 
 def _pointed_at(asking: priors.Asking, pool: Pool) -> Mask:
     """What the question picks out by a rare code or word, or by the date that it asks about."""
-    spelled = pool.held[pool.literal].any(axis=0)
-    if not (asking.question.periods and asking.question.looks_back):
-        return np.asarray(spelled)
-    return np.asarray(spelled | (priors.said_on(asking, pool.facts) == 1))
+    question, pointed_at = asking.question, pool.held[pool.literal].any(axis=0)
+    if question.looks_back:
+        pointed_at |= priors.said_on(asking, pool.facts) == 1
+    if question.only_dates and question.asks:
+        pointed_at |= priors.speaks_of(asking, pool.facts) > 0
+    return np.asarray(pointed_at)
 
 
 def _answers(pool: Pool, prompts: Mask) -> Mask:
     """The replies to `prompts`: "Yes, in May" is like nothing that anyone would ask."""
     asks = priors.has(pool.facts, Trait.ASKS | Trait.ONLY_ASKS)
-    return (prompts & asks)[pool.before] & (pool.before != NOWHERE)
+    return np.asarray((prompts & asks)[pool.before] & (pool.before != NOWHERE))
