@@ -88,21 +88,16 @@ def load(folder: Path) -> list[Conversation]:
 
 
 def record(memory: Memory, conversation: Conversation) -> Memory:
-    """Record the turns in a space of their own, and give its view. A turn's id becomes its `key`."""
+    """Record the turns in a space of their own, and give its view. A turn's id is its `key`."""
     view = memory.within(space=conversation.id)
-    turns = (
-        {
-            "key": t.id,
-            "text": t.text,
-            "role": t.role,
-            "speaker": t.speaker,
-            "session": t.session,
-            "at": t.at,
-        }
-        for t in conversation.turns
-    )
-    view.record_many(turns, learn=False)
+    view.record_many(map(as_message, conversation.turns), learn=False)
     return view
+
+
+def as_message(turn: Said) -> dict[str, object]:
+    """The arguments with which memkit records a turn."""
+    fields = ("text", "role", "session", "speaker", "at")
+    return {"key": turn.id, **{name: getattr(turn, name) for name in fields}}
 
 
 def recall_at(answers: Iterable[Answer], k: int) -> float:

@@ -1,20 +1,16 @@
 """What a work's steps find: the share of a question's evidence that it has shown at each stage.
 
-    python -m benchmarks.works DATA/locomo
-
 No model takes part, so the steps are spent blindly: `around` on each of the five best hits, then
 `deeper` three times. Showing more finds more whatever is shown, so `around` is also compared with
 as many entries taken straight down the ranking.
 """
 
-import argparse
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 
-from benchmarks.conversations import Answer, Clock, Conversation, Question, load, recall_at, record
+from benchmarks import tables
+from benchmarks.conversations import Answer, Clock, Conversation, Question, recall_at, record
 from memkit import Memory, Turn, Work
 
 STAGES = (
@@ -50,8 +46,8 @@ def measure(memory: Memory, clock: Clock, conversations: Iterable[Conversation])
 
 def table(stages: Sequence[Stage]) -> str:
     """The figures as Markdown."""
-    rows = (f"| {each.name} | {each.shown:.0f} | {each.evidence:.3f} |" for each in stages)
-    return "\n".join(["| stage | entries shown | evidence found |", "|---|---|---|", *rows])
+    rows = ([each.name, round(each.shown), each.evidence] for each in stages)
+    return tables.table(["stage", "entries shown", "evidence found"], rows)
 
 
 def _work_on(view: Memory, question: Question) -> list[Answer]:
@@ -72,16 +68,3 @@ def _work_on(view: Memory, question: Question) -> list[Answer]:
 
 def _shown(work: Work) -> list[str | None]:
     return [each.entry.key if isinstance(each.entry, Turn) else None for each in work.seen]
-
-
-def main() -> None:
-    """Run it on a folder of conversations, in a temporary store."""
-    parser = argparse.ArgumentParser(description="Measure what a work's steps find.")
-    parser.add_argument("data", type=Path, help="a folder of conversations")
-    conversations, clock = load(parser.parse_args().data), Clock()
-    with TemporaryDirectory() as folder, Memory(folder, extractor=None, clock=clock) as memory:
-        print(table(measure(memory, clock, conversations)))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,61 @@
+"""Measures memkit beside its peers, and prints the tables of docs/benchmarks.md."""
+
+from pathlib import Path
+
+from benchmarks import peers, plot, quality, size, speed, workbench, works
+from benchmarks.stores import SMALL, Stores
+from benchmarks.timing import Comparison, compared
+
+PARTS = ("quality", "speed", "works")
+
+
+def main() -> None:
+    """Run the parts that are asked for."""
+    parser = workbench.parser(__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--large", type=int, default=100 * SMALL, help="turns in a large store")
+    parser.add_argument("--plot", type=Path, help="draw quality and speed in this PNG file")
+    options = parser.parse_args()
+    if options.large < SMALL or options.large % SMALL:
+        parser.error(f"--large must be a multiple of {SMALL}")
+    if options.plot and not {"quality", "speed"} <= set(options.only):
+        parser.error("--plot needs both quality and speed")
+
+    with workbench.opened(options) as bench:
+        if "quality" in options.only:
+            found = quality.Quality.measure(bench)
+            _section("Recall", found.table())
+            _section("The recall block", quality.blocks(bench))
+        if "speed" in options.only:
+            times = _speed(bench, options.large)
+        if "works" in options.only:
+            source = speed.chat(bench).source
+            with bench.memory() as memory:
+                stages = works.measure(memory, bench.clock, bench.of(source))
+            _section(f"A work's steps, {source}", works.table(stages))
+        if options.plot:
+            plot.draw(found, times, len(speed.chat(bench).turns), options.plot)
+
+
+def _speed(bench: workbench.Workbench, large: int) -> dict[str, float]:
+    chat = speed.chat(bench)
+    stores = Stores(bench.folder, bench.of(chat.source), bench.embedder, large)
+    times, what = speed.recall_in_a_chat(bench), f"recall, {len(chat.turns)} turns"
+    comparisons = [
+        *(Comparison(what, times["memkit"], n, times[n]) for n in (*peers.NAMES, speed.EMBEDDING)),
+        *speed.recall_at_scale(stores),
+        speed.recording(bench),
+        *(speed.recording_many(bench, source) for source in bench.sources),
+        *size.footprints(stores),
+        *size.imports(),
+    ]
+    _section("Speed and size", compared(comparisons))
+    return times
+
+
+def _section(title: str, text: str) -> None:
+    print(f"## {title}\n\n{text}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
