@@ -157,6 +157,8 @@ class _Worker:
                 **os.environ,
                 "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in sys.path),
                 "OPENBLAS_NUM_THREADS": "1",
+                # Left to tune this itself, glibc keeps the memory of closed collections.
+                "MALLOC_MMAP_THRESHOLD_": str(128 << 10),
             },
             start_new_session=True,  # Ctrl-C is for the application.
         )

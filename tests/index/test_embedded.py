@@ -1,4 +1,5 @@
 import os
+import platform
 import random
 import shutil
 import signal
@@ -194,6 +195,16 @@ def test_open_collections_are_bounded_and_none_loses_a_vector(open_index, folder
     assert all(len(index.search(shelf, VECTORS[1], 9).ids) == 6 for shelf in shelves)
     open_segments = {os.path.dirname(file.path) for file in worker_of(folder).open_files()}  # noqa: PTH120
     assert len(open_segments - {str(folder), str(folder.parent)}) <= 3
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it is glibc's allocator that hoards")
+def test_closed_collections_give_their_memory_back(open_index, folder):
+    index = open_index(index_open_collections=8)
+    shelves, resident = [Shelf(space, 1) for space in range(16)], []
+    for shelf in shelves * 5:
+        assert fill(index, 40, shelf=shelf) and index.search(shelf, VECTORS[1], 9)
+        resident.append(worker_of(folder).memory_info().rss)
+    assert max(resident) < 1.2 * max(resident[:8])
 
 
 def test_a_dropped_shelf_leaves_no_vector_on_disk(open_index, folder):

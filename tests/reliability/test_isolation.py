@@ -67,9 +67,11 @@ def follow_a_work(work, p):
 
 CALLS = {
     "record": lambda m, p: m.record(p.text(), session="chat", key=p.word(), images=[p.image()]),
+    # Every turn is answered: a flush and the background would learn from the others in a race.
     "record_many": lambda m, p: m.record_many(
-        {"text": p.text(), "role": role, "session": p.word(), "speaker": p.marker}
-        for role in ("user", "assistant") * 3
+        {"text": p.text(), "role": role, "session": session, "speaker": p.marker}
+        for session in (p.word(), p.word(), p.word())
+        for role in ("user", "assistant")
     ),
     "import_chats": lambda m, p: m.import_chats(
         io.StringIO(json.dumps([{"role": "user", "content": p.text()}]))
