@@ -6,16 +6,19 @@ import random
 import pytest
 
 from memkit import ConceptLesson, Image, QuoteLesson
+from memkit.index import Shelf
 from tests import servers
 from tests.reliability.processes import (
     PATIENCE,
     finds,
     fresh,
+    is_indexed,
     open_store,
     policy,
     running,
     sentence,
 )
+from tests.servers import eventually
 
 SECRET = "zanzibarquux"
 
@@ -119,6 +122,18 @@ def test_old_versions_and_the_name_of_an_erased_space_go_too(memory, traces):
     assert traces(SECRET) == []
     ana.erase()
     assert traces("ana@example.org") == []
+
+
+def test_chroma_loses_a_forgotten_vector_and_an_erased_collection(open_memory):
+    memory = open_memory(policy=policy())
+    turns = memory.record_many({"text": sentence(n)} for n in range(20))
+    eventually(lambda: memory.flush() or is_indexed(memory, 20))
+    memory.forget(turns[7].id)
+    memory.flush()
+    assert is_indexed(memory, 19)
+    memory.erase()
+    memory.flush()
+    assert memory._engine.store.index.mark(Shelf(1, memory._engine.store.encoder.generation)) == 0
 
 
 def keep_using(place, started, stop):

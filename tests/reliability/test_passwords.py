@@ -6,8 +6,10 @@ import socket
 import traceback
 
 import pytest
+from typer.testing import CliRunner
 
 from memkit import InvalidInput, MemkitError, Memory, Policy
+from memkit.cli.app import app
 from memkit.ledger.postgres import PostgreSQL
 from memkit_langchain import MemkitMiddleware
 from tests import servers
@@ -73,3 +75,16 @@ def test_a_password_that_would_be_read_as_a_host_or_a_user_is_refused(url):
 def test_a_password_that_can_be_read_only_one_way_is_taken(password):
     database = PostgreSQL(f"postgresql://ana:{password}@localhost/chats", Policy())
     assert database.location == "postgresql://ana@localhost/chats"
+
+
+@pytest.mark.parametrize(("password", "exit_code"), [(PASSWORD, 0), (f"not-{PASSWORD}", 1)])
+def test_the_doctor_never_shows_a_password(password, exit_code):
+    place = servers.new_store()
+    with open_store(place, embedder=None) as memory:
+        memory.record(sentence(1))
+        memory.flush()
+    database = place["database"].replace(PASSWORD, password)
+    chroma = place["chroma"].replace("//", f"//ana:{password}@")
+    ran = CliRunner().invoke(app, ["doctor", "--database", database, "--chroma", chroma])
+    assert ran.exit_code == exit_code
+    assert HOST in ran.output and PASSWORD not in ran.output
