@@ -13,7 +13,7 @@ from benchmarks.conversations import Answer, Conversation, assistant_recall_at, 
 from benchmarks.tables import table
 from benchmarks.workbench import Workbench
 from memkit import Memory
-from memkit.blocks.tokens import count
+from memkit.blocks.tokens import count_tokens
 
 MEMKIT = "memkit"
 DEPTH = 15
@@ -78,7 +78,7 @@ def _blocks(
         for question in conversation.questions:
             context = view.context(question.text)
             answers.append(Answer(question, [hit.entry.key for hit in context.hits]))
-            tokens.append(count(context.recall_block))
+            tokens.append(count_tokens(context.recall_block))
         for kind, silent in silences.items():
             silent += [not view.context(text).recall_block for text in messages[kind]]
     return {

@@ -21,8 +21,8 @@ TITLE_LENGTH = 80
 
 def title_of(text: str) -> str:
     """The first non-empty line of `text`, cut to the length of a title."""
-    lines = text.lstrip()[: TITLE_LENGTH + 1].splitlines()
-    line = lines[0].rstrip() if lines else ""
+    line, *_ = text.lstrip()[: 4 * TITLE_LENGTH].splitlines() or [""]
+    line = line.rstrip()
     return line if len(line) <= TITLE_LENGTH else line[: TITLE_LENGTH - 1].rstrip() + "…"
 
 

@@ -8,7 +8,7 @@ from memkit.errors import InvalidInput
 
 STOPWORDS = frozenset(
     """a an and are did do does for i in is it me my of on the to was what when where which who
-    with you your""".split()  # noqa: SIM905
+    with you your""".split()
 )
 
 

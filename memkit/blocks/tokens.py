@@ -45,7 +45,7 @@ COMMON_WORDS = frozenset(
     take tell than thank thanks that the their them then there these they thing things think this
     those thought three through time to today together too try two under up us use used user using
     very want was way we week well went were what when where which while who why will with without
-    work working would year years you your""".split()  # noqa: SIM905
+    work working would year years you your""".split()
 )
 """Each of these, with the space before it, is one token."""
 _WORD = re.compile(r" ([a-z]++)(?![^\x00-\x7f]|[A-Z])")

@@ -5,6 +5,6 @@ record. What can be made again (passages, vectors, cached session blocks) is lef
 """
 
 from memkit.portable.export import export
-from memkit.portable.restore import restore
+from memkit.portable.restore import parse, restore
 
-__all__ = ["export", "restore"]
+__all__ = ["export", "parse", "restore"]

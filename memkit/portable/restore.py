@@ -32,7 +32,7 @@ class _Contents:
 def restore(view: View, file: File) -> int:
     """Add what an export holds and the space lacks, under the same ids. Counts the new entries."""
     view.check_writable()
-    contents = _parse(read_text(file))
+    contents = parse(read_text(file))
     with view.writing() as read:
         tx, given = read.tx, contents.rows[schema.entries]
         new = _missing(read, given)
@@ -78,7 +78,8 @@ def _belonging(
             yield table, [row for row in rows if row.get("entry_id", row.get("id")) in new]
 
 
-def _parse(text: str) -> _Contents:
+def parse(text: str) -> _Contents:
+    """Read an export, or raise with the line that is wrong."""
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     number, ended = 1, False
     try:

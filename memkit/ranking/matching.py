@@ -16,15 +16,7 @@ _UNSEEN_PASSAGES = 20
 _UNKNOWN_TERM = 0.55
 """A term that nothing holds is no rare clue, only another way to put something."""
 _EARLIER_TERM = 0.4
-_FRAMING_TERM = 0.15
-_FRAMING = frozenset(
-    terms.terms(
-        """say said tell told mention brought remind remember recall ask talk discuss discussion
-        conversation chat session throughout across earlier previous give provide list summary
-        summarize summarise overview recap please"""
-    )
-)
-"""In a question about an earlier conversation, these speak of the talk and not of its subject."""
+_INCIDENTAL_TERM = 0.15
 _BACKGROUND_TERMS = 8
 _BACKGROUND_SHARE = 0.3
 
@@ -63,8 +55,8 @@ def match(question: Question, catalog: Catalog) -> Matches:
     weights = _rarity(frequency, catalog.size) * np.where(frequency, 1, _UNKNOWN_TERM)
     if question.own_start:
         weights[[word.start < question.own_start for word in source.values()]] *= _EARLIER_TERM
-    if question.looks_back:
-        weights[[one in _FRAMING for one in source]] *= _FRAMING_TERM
+    if question.incidental:
+        weights[[one in question.incidental for one in source]] *= _INCIDENTAL_TERM
     weights /= weights.sum() or 1.0
     score = _bm25(weights[term], row, count, catalog)
     if question.background:

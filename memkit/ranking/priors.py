@@ -18,7 +18,7 @@ from memkit.ranking.traits import Trait
 
 _DAY = 86_400_000_000
 _EPOCH = date(1970, 1, 1).toordinal()
-_DAYS_AHEAD, _DAYS_AFTER = 3, 10
+_DAYS_AHEAD, _DAYS_AFTER = 3, 5
 """How fast a date's pull fades: people tell of a day for longer after it than before."""
 _LOOSEST_DAYS = 31
 _PLANS = 6.0

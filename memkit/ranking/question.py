@@ -36,7 +36,7 @@ _TO_THE_ASSISTANT = _cue(
     r"|(?:the )?assistant(?:'s| \w+ed| say| said| recommend| suggest)"
 )
 _TO_THE_USER = _cue(
-    r"(?:did|have|had) i (?:ever )?(?:say|tell|mention|ask|write)"
+    r"(?:did|have|had) i (?:ever )?(?:say|said|tell|told|mention\w*|ask\w*|write)"
     r"|i (?:ever )?(?:said|told|mentioned|asked|brought)"
 )
 _OF_THE_USER = _cue(r"(?:did|have|had) i")
@@ -61,12 +61,22 @@ _OF_NOW = _cue("now|nowadays|current(?:ly)?|these days|still|latest|at the momen
 _GOING_ON = _cue(r"^\W*(?:and|but|or|also|what about|how about|what else|tell me more|go on)")
 _POINTING = _cue("it|its|that|this|these|those|they|them|their|there|he|she|him|her|his|ones?")
 _SELF = _cue("i|my|we|our")
+_SOMEONE = _cue("i|me|my|mine|myself|we|us|our|he|him|his|she|her|they|their|user|person")
+_ENGLISH_PROSE = _cue("the|of|about|is|are|does|what|how|why|who|which|when|where")
 _EMPTY_TERMS = frozenset(
     terms.terms(
         "one first second third last next else more tell go mean think say thing please remind "
         "explain much many long exactly really ok"
     )
 )
+_FRAMING = frozenset(
+    terms.terms(
+        """say said tell told mention brought remind remember recall ask talk discuss discussion
+        conversation chat session throughout across earlier previous give provide list summary
+        summarize summarise overview recap please"""
+    )
+)
+"""In a question about an earlier conversation, these speak of the talk and not of its subject."""
 _ANY_DOING = frozenset(
     terms.terms("anything happen plan planned schedule up got said told talk discuss chat remember")
 )
@@ -91,6 +101,8 @@ class Question:
     own_start: int
     """Where in `text` the message itself starts, after the turns that it leans on."""
     words: tuple[terms.Word, ...]
+    incidental: frozenset[str]
+    """The terms that only frame it or name a date. They say little of its subject."""
     background: tuple[str, ...]
     """The terms of a paste around the question."""
     periods: tuple[dates.Period, ...]
@@ -105,6 +117,8 @@ class Question:
     wants_advice: bool
     looks_back: bool
     """Whether it says that it is about an earlier conversation."""
+    impersonal: bool
+    """Whether it is plainly about nobody, as in "Why do whales migrate?"."""
     tense: Tense
     asks: bool
 
@@ -122,18 +136,22 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
     side, recap = _side(own), bool(_TO_BOTH.search(own))
     looks_back = recap or bool(side or _LOOKING_BACK.search(own))
     periods = tuple(dates.periods(own, now.date()))
+    subject = frozenset(terms.terms(dates.undated(own))) if periods else frozenset()
+    of_dates = frozenset(terms.terms(own)) - subject if periods else frozenset()
     return Question(
         text=text,
         own_start=len(text) - len(own),
         words=tuple(terms.words(text)),
+        incidental=of_dates | _FRAMING if looks_back else of_dates,
         background=tuple(dict.fromkeys(terms.terms(pasted))),
         periods=periods,
-        only_dates=bool(periods) and not earlier and _has_no_subject(dates.undated(own)),
+        only_dates=bool(periods) and not earlier and subject <= _EMPTY_TERMS | _ANY_DOING,
         seeks=sum(trait for trait, cue in _SEEKS.items() if cue.search(own)),
         of_assistant=side,
         recap=recap,
         wants_advice=bool(_FOR_ADVICE.search(own)) and not looks_back,
         looks_back=looks_back,
+        impersonal=not (looks_back or _SOMEONE.search(text)) and bool(_ENGLISH_PROSE.search(own)),
         tense=_tense(own),
         asks=any(map(traits.asks, traits.SENTENCE.findall(own))),
     )
@@ -155,10 +173,6 @@ def _side(text: str) -> float:
     """The first cue decides, as in "What did you say when I asked?"."""
     found = [(match.start(), side) for cue, side in _SIDES if (match := cue.search(text))]
     return min(found)[1] if found else 0.0
-
-
-def _has_no_subject(text: str) -> bool:
-    return set(terms.terms(text)) <= _EMPTY_TERMS | _ANY_DOING
 
 
 def _tense(text: str) -> Tense:

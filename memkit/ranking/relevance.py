@@ -11,7 +11,11 @@ from memkit.ranking.arrays import Floats, Mask
 from memkit.ranking.pool import Pool
 from memkit.ranking.priors import Asking
 
-_NEAR_TIE = 2.0
+_KNEE, _STEEPNESS = 2.7, 3.0
+"""Wording alone parts two equally apt entries by up to 1, which one `reinforce` then outweighs.
+From 2.3 on, no weight does."""
+_DECIMALS = 5
+"""Two scores that differ only beyond this are a tie, which the newer wins."""
 _SLIGHT = 1e-3
 
 
@@ -34,14 +38,14 @@ def by_signals(asking: Asking, pool: Pool, eligible: Mask, size: int, policy: Po
     scores = parts.sum(axis=0)
     lift = newer.lift(asking.question, pool, scores, bears, policy.newer_lead)
     scores += lift
-    gaps = scores.max(where=eligible, initial=scores.min()) - scores
+    gaps = np.maximum(scores.max(where=eligible, initial=scores.min()) - scores, 0).round(_DECIMALS)
     shares = np.vstack([_credit(parts, pool), lift])
-    return Relevance(_sharp(np.maximum(gaps, 0)), bears, (*signals.NAMES, "newer"), shares)
+    return Relevance(_sharp(gaps), bears, (*signals.NAMES, "newer"), shares)
 
 
 def by_cosine(pool: Pool, eligible: Mask, policy: Policy) -> Relevance:
     """`Policy.classic()`: the cosine itself, cut at a fixed distance."""
-    log = np.log(np.fmax(pool.cosine, 1e-6))
+    log = np.log(np.fmax(pool.cosine.round(_DECIMALS), 1e-6))
     bears = (1 - pool.cosine <= policy.max_distance) & eligible
     return Relevance(log, bears, ("meaning",), np.ones((1, len(pool))))
 
@@ -61,4 +65,4 @@ def _credit(parts: Floats, pool: Pool) -> Floats:
 
 def _sharp(gaps: Floats) -> Floats:
     """Flat near the best and steep further off, so that weight decides near-ties and no more."""
-    return -2 * gaps**2 / (gaps + _NEAR_TIE)
+    return -_STEEPNESS * gaps**4 / (gaps**3 + _KNEE**3)

@@ -19,6 +19,7 @@ _TINY, _LARGE = math.log(8), math.log(400)
 """In passages. The more there are, the closer the closest comes to any message by chance."""
 _WHEN_TOLD = 0.3
 """Someone who asks "what did I say…" is seldom wrong that they said it."""
+_WHEN_IMPERSONAL = 0.75
 _COVER_WORTH = 0.2
 _TELLING_COVER = 0.7
 _OF_THE_BEST = 0.55
@@ -27,23 +28,31 @@ _ALWAYS_CLOSE = 0.3
 
 def relevant(asking: priors.Asking, pool: Pool, eligible: Mask, size: int, policy: Policy) -> Mask:
     """Which of the `eligible` entries bear on the question, in a space of `size` passages."""
-    grown = min(1.0, max(0.0, (math.log(size) - _TINY) / (_LARGE - _TINY)))
-    if asking.question.looks_back:
-        grown *= _WHEN_TOLD
+    doubt = _doubt(asking, size)
     unread = np.isnan(pool.cosine)
     closeness = np.where(unread, 0, pool.closeness) * eligible
     cover = pool.weights @ pool.held * eligible
     pointed_at = _pointed_at(asking, pool) & eligible
 
-    bar = policy.least_closeness + grown * (policy.silence_closeness - policy.least_closeness)
+    bar = policy.least_closeness + doubt * (policy.silence_closeness - policy.least_closeness)
     is_close = closeness + _COVER_WORTH * cover >= bar
-    shares_terms = cover > np.where(unread, 0, grown * _TELLING_COVER)
+    shares_terms = cover > np.where(unread, 0, doubt * _TELLING_COVER)
     if not (is_close | shares_terms | pointed_at).any():
         return np.zeros(len(pool), np.bool_)
 
     least = max(policy.least_closeness, min(_ALWAYS_CLOSE, _OF_THE_BEST * closeness.max()))
     kept = (closeness >= least) | (cover > 0) | pointed_at | is_close
     return np.asarray((kept | _answers(pool, kept | ~eligible)) & eligible)
+
+
+def _doubt(asking: priors.Asking, size: int) -> float:
+    """From 0 to 1, how much it takes to believe that anything bears on the question."""
+    by_chance = min(1.0, max(0.0, (math.log(size) - _TINY) / (_LARGE - _TINY)))
+    if asking.question.looks_back:
+        return by_chance * _WHEN_TOLD
+    if asking.question.impersonal and not asking.speakers:
+        return max(by_chance, _WHEN_IMPERSONAL)
+    return by_chance
 
 
 def _pointed_at(asking: priors.Asking, pool: Pool) -> Mask:

@@ -19,7 +19,7 @@ STOPWORDS = frozenset(
     itself just ll m me my myself no nor not of on once only or other our ours re s she should so
     some such t than that the their theirs them themselves then there these they this those to too
     until us ve very was wasn we were weren what when where which while who whom whose why will with
-    would wouldn you your yours yourself""".split()  # noqa: SIM905
+    would wouldn you your yours yourself""".split()
 )
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: a space does not mark where a word ends.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from memkit.ranking import terms
-from memkit.ranking.arrays import Floats, Ints
+from memkit.ranking.arrays import Floats, Ints, run_starts
 
 
 def pack(text: str, tokens: Floats, spans: Ints) -> bytes:
@@ -21,8 +21,11 @@ def pack(text: str, tokens: Floats, spans: Ints) -> bytes:
 def word_vectors(words: Sequence[terms.Word], tokens: Floats, spans: Ints) -> Floats:
     """For each word, the sum of the vectors of its tokens: zeros if it lies past the window."""
     bounds = np.array([word[:2] for word in words], np.int32).reshape(-1, 2)
-    overlaps = (spans[:, 0] < bounds[:, 1:]) & (spans[:, 1] > bounds[:, :1])
-    return overlaps.astype(np.float32) @ tokens
+    word, token = np.nonzero((spans[:, 0] < bounds[:, 1:]) & (spans[:, 1] > bounds[:, :1]))
+    # A matrix product would wake BLAS's threads, which then spin on the cores that the model needs.
+    starts, sums = run_starts(word), np.zeros((len(words), tokens.shape[1]), np.float32)
+    sums[word[starts]] = np.add.reduceat(tokens[token], starts)
+    return sums
 
 
 def likeness(asked: Floats, packed: Sequence[bytes]) -> Floats:

@@ -70,9 +70,9 @@ def newest(read: Reader, facts: Facts, request: Request) -> Hits:
 
 
 def _ordered(ranked: Ranked, scores: Floats) -> list[int]:
-    """Best first, and the newer first of two that differ only by rounding."""
+    """Best first, and the newer first of two equals."""
     facts, places = ranked.pool.facts, ranked.places
-    keys = facts.entry[places], facts.at[places], scores[places].round(6)
+    keys = facts.entry[places], facts.at[places], scores[places]
     return list(places[np.lexsort(keys)[::-1]].tolist())
 
 

@@ -19,4 +19,4 @@ def test_evidence_beside_the_best_hit_is_credited_to_around(open_memory):
     assert (opening.shown, opening.evidence) == (1, 0.5)
     assert (around.shown, around.evidence) == (4, 1)
     assert (by_rank.shown, deeper.shown) == (4, 5)
-    assert "| the opening 20 | 1 | 0.500 |" in works.table(stages)
+    assert "| the opening 20 | 1 | .500 |" in works.table(stages)

@@ -1,0 +1,115 @@
+import pytest
+
+from memkit import Policy
+
+FILLER = "The committee went over the quarterly figures and agreed to meet again. " * 60
+FACT = "The safe's combination is hidden behind the lighthouse painting."
+
+
+def chat(memory, session, *messages):
+    for n, text in enumerate(messages):
+        memory.record(text, role="assistant" if n % 2 else "user", session=session)
+
+
+class TestLongEntries:
+    @pytest.mark.parametrize("keep", ["record", "learn", "write"])
+    def test_a_fact_far_past_the_models_window_is_found_by_meaning(self, memory, keep):
+        memory.record("We repainted the hallway.")
+        names = ["minutes"] if keep == "write" else []
+        entry = getattr(memory, keep)(*names, f"{FILLER}\n\n{FACT}\n\n{FILLER}")
+        best = memory.recall("Where is our code for the vault concealed?")[0]
+        assert best.entry.id == entry.id
+        assert FACT in best.passage
+        assert len(best.passage) < len(FILLER) / 4
+
+    def test_the_block_shows_the_passage_and_takes_the_title_from_it(self, memory):
+        memory.record(f"{FILLER}{FACT} {FILLER}")
+        block = memory.context("Where is the safe's combination?").recall_block
+        line, *body = block.splitlines()[2:-1]
+        assert "The safe's combination is hidden" in line
+        assert FACT in " ".join(body)
+
+    def test_a_title_that_is_cut_says_so_wherever_the_cut_falls(self, memory):
+        for length in range(78, 84):
+            assert memory.record("x" * length + " and so on").title.endswith("…")
+
+
+class TestConversation:
+    def test_a_bare_answer_is_found_by_the_question_before_it(self, memory):
+        memory.record("When did you adopt the greyhound?", speaker="Omar", session="a")
+        answer = memory.record("Back in 2019.", speaker="Lena", session="a")
+        memory.record("Back in 2019.", speaker="Lena", session="b")
+        assert answer in [hit.entry for hit in memory.recall("When did Lena get her greyhound?", 2)]
+
+    def test_the_speaker_who_is_named_comes_first(self, memory):
+        for speaker, text in (("Omar", "I play the cello."), ("Lena", "I play the oboe.")):
+            memory.record(text, speaker=speaker, session=speaker)
+        for speaker in ("Omar", "Lena"):
+            assert memory.recall(f"What does {speaker} play?")[0].entry.speaker == speaker
+
+    @pytest.mark.parametrize(("date", "month"), [("in May 2023", 5), ("on 12 August 2023", 8)])
+    def test_the_date_that_is_named_comes_first(self, memory, date, month):
+        for n, place in ((2, "Ghent"), (5, "Turin"), (8, "Cadiz"), (11, "Bergen")):
+            memory.record(f"I visited {place}.", session=place, at=f"2023-{n:02}-12T10:00:00Z")
+        assert memory.recall(f"Where did I travel {date}?")[0].entry.created_at.month == month
+
+    def test_a_follow_up_leans_on_the_message_before_it(self, memory):
+        chat(memory, "old", "My sister Ines is a vet in Braga.", "Nice.", "I bought a kettle.")
+        chat(memory, "new", "I need a birthday present for my sister.", "What is she like?")
+        assert "Ines" in memory.context("And where is she?", session="new").recall_block
+
+
+class TestNewer:
+    def test_both_of_two_conflicting_statements_are_shown_dated_and_newer_first(
+        self, memory, clock
+    ):
+        memory.record("I live in Lyon.", session="a")
+        clock.advance(days=90)
+        memory.record("I've moved to Oslo.", session="b")
+        assert memory.context("Where do I live now?").recall_block.splitlines()[2:4] == [
+            "#2 [user · 2026-05-30] I've moved to Oslo.",
+            "#1 [user · 2026-03-01] I live in Lyon.",
+        ]
+
+    def test_of_two_equal_matches_the_newer_comes_first(self, memory, clock):
+        older = memory.record("The gate code is on the fridge.", session="a")
+        clock.advance(days=1)
+        newer = memory.record("The gate code is on the fridge.", session="b")
+        assert [hit.entry for hit in memory.recall("gate code")] == [newer, older]
+
+
+class TestWeight:
+    @pytest.mark.parametrize("heavier", [0, 1])
+    def test_of_two_equally_relevant_concepts_the_heavier_wins(self, memory, heavier):
+        concepts = [memory.learn(f"Likes {fruit} for breakfast.") for fruit in ("pears", "plums")]
+        memory.reinforce(concepts[heavier].id)
+        assert memory.recall("What do I like for breakfast?")[0].entry.id == concepts[heavier].id
+
+    def test_the_heaviest_irrelevant_concept_loses_to_the_lightest_relevant_one(
+        self, memory, clock
+    ):
+        light = memory.learn("Takes the tram to work.")
+        clock.advance(days=2000)
+        heavy = memory.learn("Likes to work on jigsaw puzzles.")
+        for _ in range(200):
+            memory.recall("jigsaw puzzles", k=1)
+        assert (memory.get(light.id).weight, memory.get(heavy.id).weight) == (0.05, 5)
+        assert memory.recall("How do I commute to work?")[0].entry.id == light.id
+
+
+class TestWhy:
+    def test_the_shares_add_up_and_name_the_signal_that_decided(self, memory):
+        memory.record_many({"text": f"Ticket ZX-{n} is closed.", "session": n} for n in (481, 418))
+        best, other = memory.recall("What about ZX-481?")
+        assert "481" in best.entry.text
+        assert best.why["exact"] > 0.2
+        assert "exact" not in other.why
+        assert sum(best.why.values()) == pytest.approx(1) == sum(other.why.values())
+
+
+def test_the_classic_policy_scores_by_cosine_and_cuts_at_its_distance(open_memory, minilm):
+    memory = open_memory(embedder=minilm, policy=Policy.classic())
+    memory.record_many({"text": text} for text in ("I have a tabby cat.", "Cats shed in spring."))
+    (hit,) = memory.recall("I own a tabby cat.")
+    assert hit.score == pytest.approx(1 - hit.distance, abs=1e-4)
+    assert hit.entry.text == "I have a tabby cat."

@@ -1,0 +1,41 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import benchmarks
+from tests.embedding.test_quality import ENGLISH
+
+MESSAGES = json.loads(Path(benchmarks.__file__).with_name("silence_messages.json").read_bytes())
+
+
+@pytest.mark.parametrize("kind", ["off_topic", "pleasantries"])
+def test_nine_in_ten_messages_that_nothing_bears_on_get_no_block(memory, kind):
+    said = [*ENGLISH, "Thanks so much!", "Good morning, how are you?", "Bye for now."]
+    memory.record_many({"text": text, "session": n} for n, text in enumerate(said))
+    spoken = [text for text in MESSAGES[kind] if memory.context(text).recall_block]
+    assert len(spoken) <= len(MESSAGES[kind]) / 10
+
+
+def test_a_question_that_opens_with_thanks_is_answered(memory):
+    memory.record("I parked on level three.")
+    assert "level three" in memory.context("Thanks! Where did I park?").recall_block
+
+
+@pytest.mark.parametrize("askings", [1, 80])
+def test_earlier_askings_are_no_answer_and_do_not_crowd_it_out(memory, askings):
+    answer = memory.record("My locker is number 212, by the showers.", session="first")
+    exchange = [("user", "Which locker is mine?"), ("assistant", "Let me think about your locker.")]
+    memory.record_many(
+        {"text": text, "role": role, "session": n}
+        for n in range(askings)
+        for role, text in exchange
+    )
+    hits = memory.recall("which locker is mine")
+    assert hits[0].entry == answer
+    assert not [hit for hit in hits if hit.entry.text.endswith("?")]
+
+
+def test_a_question_that_was_only_ever_asked_gets_nothing(memory):
+    memory.record("What is my blood type?")
+    assert memory.recall("What is my blood type?") == []
