@@ -1,5 +1,6 @@
 """A GGUF embedding model, run by llama.cpp."""
 
+import logging
 import os
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -73,7 +74,10 @@ class GGUF:
             model = load(_WINDOW)
             # llama.cpp aborts the process on a position that the model was not trained for.
             trained = llama_cpp.llama_model_n_ctx_train(model.model)
-            return load(trained) if 0 < trained < _WINDOW else model
+            model = load(trained) if 0 < trained < _WINDOW else model
+            # Even when not verbose, the binding prints a harmless warning for every text.
+            logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL)
+            return model
 
 
 def _gguf_file(path: str | os.PathLike[str]) -> Path:

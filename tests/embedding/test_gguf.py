@@ -19,6 +19,14 @@ def test_a_converted_model_agrees_with_the_original(gguf_file):
     assert cosines.min() > 0.97
 
 
+def test_embedding_prints_nothing(gguf_file, capfd):
+    embedder = as_embedder(gguf_file)
+    embedder.embed_query("Loads the model.")
+    capfd.readouterr()
+    vectors(embedder, TEXTS)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_empty_and_huge_texts_get_vectors(gguf_file):
     found = vectors(as_embedder(gguf_file), ["", " ", "\x00", "北京 🦆", "a b " * 250_000])
     assert np.allclose(np.linalg.norm(found, axis=1), 1)
