@@ -110,14 +110,16 @@ def reindex(
 
 def _checked_content(file: str, options: dict[str, Any]) -> bytes:
     """What `file` holds, read through before any store is opened, so that a slip creates none."""
-    from memkit import importing
+    from memkit import importing, portable
     from memkit.importing.decoding import read_content
 
     if file != "-" and not Path(file).exists():
         raise InvalidInput(f"There is no file {file!r}. Check the path.")
     content = cast(bytes, read_content(sys.stdin.buffer if file == "-" else file))
     found = importing.read(io.BytesIO(content), importing.Options(**options))
-    if isinstance(found, importing.Chats) and not found.conversations:
+    if isinstance(found, importing.Export):
+        portable.parse(found.text)
+    elif not found.conversations:
         raise InvalidInput(
             f"The file has nothing to import ({counted(found.skipped, 'message')} skipped as "
             "system, tool or empty). If its text is in another column, give --text-column."

@@ -50,6 +50,13 @@ def test_an_export_goes_through_a_pipe_into_another_space_once(memkit, memory, f
     assert memory.within(space="bo").entries() == filled.entries()
 
 
+def test_an_export_that_is_cut_short_creates_no_store(memkit, filled, tmp_path):
+    *lines, _ = memkit("export").out.splitlines()
+    run = memkit("import", "-", "--path", tmp_path / "new", piped="\n".join(lines))
+    assert "cut short" in run.err
+    assert not (tmp_path / "new").exists()
+
+
 def test_a_mistyped_space_does_not_overwrite_a_backup(memkit, filled, tmp_path):
     backup = tmp_path / "ana.jsonl"
     assert memkit("export", backup, "--json").json["entries"] == 4
