@@ -24,7 +24,7 @@ def find(question: Question, digest: int, catalog: Catalog, matches: Matches) ->
     same = facts.digest[rows] == digest
     rows = rows[(alike | same) & (facts.type[rows] == TURN) & catalog.alive[rows]]
     # What the assistant asked is no echo: the person's reply to it is the answer.
-    return rows.compress(~facts.assistant[rows])
+    return np.asarray(rows[~facts.assistant[rows]])
 
 
 def noise(question: Question, echoes: Ints, catalog: Catalog) -> Ints:

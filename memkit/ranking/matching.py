@@ -63,7 +63,7 @@ def match(question: Question, catalog: Catalog) -> Matches:
         score += _background(question.background, catalog)
     spelled = [_is_spelled(one, word, question.text) for one, word in source.items()]
     rare = frequency <= max(3, catalog.size // 20)
-    cover = np.bincount(row, weights[term], len(score))
+    cover = np.bincount(row, weights[term], len(score)).astype(np.float64, copy=False)
     return Matches(
         tuple(source.values()), weights, np.array(spelled, np.bool_) & rare, term, row, score, cover
     )

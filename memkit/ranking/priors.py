@@ -54,7 +54,7 @@ def _place(name: str, text: str) -> int:
 
 def has(facts: Facts, trait: int) -> Mask:
     """Which passages have any of the traits."""
-    return facts.traits & int(trait) != 0
+    return (facts.traits & int(trait)).astype(np.bool_)
 
 
 def speaker(asking: Asking, facts: Facts) -> Floats | float:
@@ -63,7 +63,7 @@ def speaker(asking: Asking, facts: Facts) -> Floats | float:
         return 0.0
     # What was learned has no speaker, and must not lose to every turn for it.
     theirs = (facts.speaker == asking.speakers[0]) | (facts.type != TURN)
-    return theirs * (1.0 if len(asking.speakers) == 1 else 0.5)
+    return np.where(theirs, 1.0 if len(asking.speakers) == 1 else 0.5, 0.0)
 
 
 def said_on(asking: Asking, facts: Facts) -> Floats | float:
@@ -108,13 +108,13 @@ def _mentions(period: Period, facts: Facts) -> Mask:
 
 def answer(asking: Asking, facts: Facts) -> Floats | float:
     """It holds the kind of thing asked for: a time for "when", a name for "who", a number."""
-    return has(facts, asking.question.seeks) * 1.0 if asking.question.seeks else 0.0
+    return has(facts, asking.question.seeks).astype(np.float64) if asking.question.seeks else 0.0
 
 
 def statement(asking: Asking, facts: Facts) -> Floats | float:
     """It tells something of its speaker, rather than ask."""
     telling = has(facts, Trait.PERSONAL) | (facts.type != TURN) | facts.assistant
-    return 1.0 * telling - has(facts, Trait.ENDS_ASKING) - has(facts, Trait.ONLY_ASKS)
+    return np.asarray(1.0 * telling - has(facts, Trait.ENDS_ASKING) - has(facts, Trait.ONLY_ASKS))
 
 
 def preference(asking: Asking, facts: Facts) -> Floats | float:

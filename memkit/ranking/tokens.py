@@ -41,7 +41,7 @@ def likeness(asked: Floats, packed: Sequence[bytes]) -> Floats:
     for row, word in zip(differing, wanted, strict=True):
         np.bitwise_count(stored ^ word[:, None]).sum(axis=0, dtype=np.uint16, out=row)
     fewest = np.minimum.reduceat(differing, counts.cumsum() - counts, axis=1)
-    return 1 - fewest.astype(np.float32) * (2 / asked.shape[1])
+    return np.asarray(1 - fewest.astype(np.float32) * (2 / asked.shape[1]))
 
 
 def _signs(vectors: Floats) -> Ints:

@@ -44,11 +44,11 @@ class Vectors:
     ) -> tuple[Ints, Floats]:
         """The `n` allowed rows that lie nearest to `vector`, and their cosines."""
         ids, count = catalog.facts.id, int(np.count_nonzero(allowed))
+        parts: list[tuple[Ints, Floats]]
         is_narrow = count < _NARROW * catalog.size
         if is_narrow and count <= _FEW:
-            rows = np.flatnonzero(allowed)
-            found = self.encodings(state, ids[rows], len(vector))
-            parts = [(ids[rows][found.present], found.vectors[found.present] @ vector)]
+            found = self.encodings(state, ids[allowed], len(vector))
+            parts = [(ids[allowed][found.present], found.vectors[found.present] @ vector)]
         else:
             wanted = n * catalog.size // count
             indexed = None if is_narrow else self._indexed(state, catalog, vector, wanted)
