@@ -2,7 +2,8 @@
 
 import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from types import EllipsisType
@@ -150,7 +151,8 @@ class Memory:
         turn as its answer.
         """
         said = turns.Said.checked(text, role, session, speaker, at, key, images, files)
-        return self._record([said], learn, _work_id(work))[0]
+        with self._recording([said], learn, _work_id(work)) as recorded:
+            return recorded[0]
 
     def record_many(
         self,
@@ -160,18 +162,24 @@ class Memory:
         progress: Progress | None = None,
     ) -> list[Turn]:
         """Store messages, each a dict of `record`'s arguments, all or none, and embed them."""
-        recorded = self._record(turns.checked_many(messages), learn)
-        self._engine.store.embed_now(self._view.space, progress)
-        return recorded
+        with self._recording(turns.checked_many(messages), learn) as recorded:
+            self._engine.store.embed_now(self._view.space, progress)
+            return recorded
 
-    def _record(self, said: list[turns.Said], learn: bool, work: int | None = None) -> list[Turn]:
+    @contextmanager
+    def _recording(
+        self, said: list[turns.Said], learn: bool, work: int | None = None
+    ) -> Iterator[list[Turn]]:
+        """Store turns. Learning starts after the block, which so has the cores to itself."""
         learner = self._engine.learner
         queue = checks.flag(learn, "learn") and learner.extractor is not None
         with self._view.writing() as read:
             recorded = turns.record(self._view, read, said, learn=queue, work=work)
-        if queue:
-            learner.wake()
-        return recorded
+        try:
+            yield recorded
+        finally:
+            if queue:
+                learner.wake()
 
     def learn(
         self,

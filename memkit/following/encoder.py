@@ -25,7 +25,8 @@ _LINGER_SECONDS = 0.05
 class Encoder:
     """Embeds the passage log with one embedder, into one generation of vectors.
 
-    `on_embedded` is told the space's state after each batch.
+    `on_embedded` is told a space's state once it has caught up. What that starts would otherwise
+    take cores from the model, which a caller may be waiting for.
     """
 
     def __init__(
@@ -79,7 +80,8 @@ class Encoder:
                 goal, reached = goal or state.head, state.embedded
                 if reached < goal:
                     reached = self._embed_batch(space_id, reached, goal)
-            self._on_embedded(replace(state, embedded=reached))
+            if reached >= goal:
+                self._on_embedded(replace(state, embedded=reached))
             if advance:
                 advance(space_id, reached)
 
