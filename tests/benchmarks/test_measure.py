@@ -1,0 +1,56 @@
+import json
+
+import numpy as np
+import pytest
+
+from benchmarks import fitting, quality
+from benchmarks.conversations import Answer, Question, assistant_recall_at, recall_at
+from benchmarks.workbench import Workbench
+from memkit.ranking.signals import NAMES
+
+
+def test_recall_is_the_mean_over_questions_of_their_share_of_evidence():
+    two = Question("?", "", frozenset("ab"), frozenset("b"))
+    one = Question("?", "", frozenset("c"), frozenset())
+    answers = [Answer(two, ["a", "x", "b"]), Answer(one, ["c"])]
+    assert (recall_at(answers, 2), recall_at(answers, 3)) == (0.75, 1)
+    assert (assistant_recall_at(answers, 2), assistant_recall_at(answers, 3)) == (0, 1)
+    assert assistant_recall_at(answers[1:], 3) is None
+
+
+def test_a_data_folder_is_recorded_asked_and_scored(tmp_path):
+    said = {"t1": "I keep bees on the roof.", "t2": "The tax return is late."}
+    at = "2024-01-05T10:00:00+00:00"
+    conversation = {
+        "id": "one",
+        "turns": [
+            {"id": id, "session": id, "speaker": "user", "at": at, "text": text}
+            for id, text in said.items()
+        ],
+        "questions": [
+            {"question": "Where do I keep my bees?", "evidence": ["t1"]},
+            {"question": "Why do whales migrate?", "evidence": ["t2"]},
+        ],
+    }
+    (tmp_path / "data" / "own").mkdir(parents=True)
+    (tmp_path / "data" / "own" / "one.json").write_text(json.dumps(conversation))
+    bench = Workbench.on(tmp_path / "data", tmp_path / "stores")
+
+    with bench.memory() as memory:
+        figures = quality.columns({"own": bench.answers(memory, bench.conversations)})
+    assert figures == {"own @3": 0.5, "own @10": 0.5}
+    assert "| questions with no block | 1 of 2 |" in quality.blocks(bench)
+
+
+def test_a_fit_finds_the_signal_that_marks_the_evidence():
+    chance, telling = np.random.default_rng(0), NAMES.index("thread")
+    cases = []
+    for _ in range(60):
+        values = np.hstack([chance.normal(size=(10, len(NAMES))), np.zeros((10, len(NAMES)))])
+        values[:, [NAMES.index(name) for name in fitting.HELD]] = 0
+        values[0, telling] += 3
+        cases.append(fitting.Case("own", 0, values, np.eye(10)[0]))
+    weights = fitting.fit(cases)
+    free = [weights[n] for n, name in enumerate(NAMES) if name not in fitting.HELD]
+    assert weights[telling] == pytest.approx(max(free))
+    assert weights[telling] > 2 * sorted(free)[-2]
