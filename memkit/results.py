@@ -53,7 +53,7 @@ class Hits(list[Hit]):
     def _repr_html_(self) -> str:
         count = {0: "No hits", 1: "1 hit"}.get(len(self), f"{len(self)} hits")
         rows = (
-            (str(rank), html.entry(hit.entry, hit.passage), f"{hit.score:.2g}", _reasons(hit.why))
+            (str(rank), html.entry(hit.entry, hit.passage), f"{hit.score:.2f}", _reasons(hit.why))
             for rank, hit in enumerate(self, 1)
         )
         caption = f"{count} · topic: {self.topic}" if self.topic else count
