@@ -107,7 +107,7 @@ def spaces(small: int, large: int) -> None:
     print(f"  index: {status.index.rpartition(': ')[2]}, {status.unindexed} changes waiting")
     print(f"  peak: {peaks.megabytes:.0f} MB, {peaks.descriptors} descriptors")
     for size, times in milliseconds.items():
-        print(f"  median recall, {size} turns, not in any cache: {median(times or [0]):.1f} ms")
+        print(f"  median recall, {size} turns: {median(times or [0]):.1f} ms")
 
 
 SHAPES: dict[str, Callable[[int], str]] = {

@@ -21,7 +21,7 @@ from memkit.embedding import MiniLM
 from tests import servers
 
 WORKERS = (1, 2, 4)
-SPACES, TURNS = 4, 600
+TURNS = 600
 
 Place = dict[str, str]
 
@@ -40,10 +40,12 @@ OPERATIONS: dict[str, Callable[[Memory, str], object]] = {
 }
 
 
-def work(place: Place, worker: int, seconds: float, together: Barrier, rates: Queue) -> None:
-    """Repeat each operation in a space of its own. The background work it causes is timed too."""
-    texts = itertools.cycle(turn["text"] for turn in chatter(f"{worker}/{time.time()}", 5000))
-    with Memory(**place, space=worker, embedder=MiniLM(threads=1)) as memory:
+def work(place: Place, space: str, seconds: float, together: Barrier, rates: Queue) -> None:
+    """Repeat each operation in a new space. The background work it causes is timed too."""
+    texts = itertools.cycle(turn["text"] for turn in chatter(f"new{space}", 5000))
+    with Memory(**place, space=space, embedder=MiniLM(threads=1)) as memory:
+        memory.record_many(chatter(space, TURNS), learn=False)
+        memory.flush()
         for _ in range(20):
             memory.context(next(texts), session="chat")
         for name, operation in OPERATIONS.items():
@@ -62,7 +64,9 @@ def throughput(place: Place, workers: int, seconds: float) -> dict[str, float]:
     context = multiprocessing.get_context("spawn")
     together, rates = context.Barrier(workers), context.Queue()
     processes = [
-        context.Process(target=work, args=(place, n, seconds, together, rates), daemon=True)
+        context.Process(
+            target=work, args=(place, f"{n}of{workers}", seconds, together, rates), daemon=True
+        )
         for n in range(workers)
     ]
     for process in processes:
@@ -80,10 +84,6 @@ def report_throughput(places: dict[str, Place], seconds: float) -> None:
     print(f"| set-up | workers | {' | '.join(f'{name}s a second' for name in OPERATIONS)} |")
     print("|---" * (2 + len(OPERATIONS)) + "|")
     for name, place in places.items():
-        with Memory(**place) as memory:
-            for space in range(SPACES):
-                memory.within(space=space).record_many(chatter(space, TURNS), learn=False)
-            memory.flush()
         for workers in WORKERS:
             rates = " | ".join(f"{n:.0f}" for n in throughput(place, workers, seconds).values())
             print(f"| {name} | {workers} | {rates} |", flush=True)
