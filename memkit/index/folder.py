@@ -39,9 +39,7 @@ class Folder:
         if not unseal(path):
             self._discard()
         self._open()
-        for collection in self._engine.list_collections(None, None, **_HOME):
-            self._ids[collection.name] = str(collection.id)
-            self._marks[str(collection.id)] = mark_in(collection.metadata)
+        self._take_stock()
 
     def find(self, name: str) -> Collection | None:
         if not self._database.exists():
@@ -109,6 +107,11 @@ class Folder:
     def distrust(self) -> None:
         """Leave the folder to be discarded by whoever opens it next."""
         unseal(self._path)
+
+    def _take_stock(self) -> None:
+        for collection in self._engine.list_collections(None, None, **_HOME):
+            self._ids[collection.name] = str(collection.id)
+            self._marks[str(collection.id)] = mark_in(collection.metadata)
 
     def _discard(self) -> None:
         """Delete everything. The ledger has what it takes to fill the folder again."""
