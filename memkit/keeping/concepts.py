@@ -5,12 +5,13 @@ from dataclasses import replace
 from datetime import datetime
 
 from memkit import checks, weights
-from memkit.entries import KINDS, Concept, title_of
+from memkit.entries import GLOBAL, KINDS, Concept, Quote, title_of
 from memkit.errors import InvalidInput
 from memkit.keeping import filing, succession
 from memkit.ledger import concepts, entries, topics
 from memkit.ledger.entries import Reader
 from memkit.policy import Policy
+from memkit.ranking.terms import terms
 from memkit.view import View
 
 
@@ -50,36 +51,45 @@ def learn(
         created_at=said_at or read.now,
         last_touched=said_at or read.now,
     )
-    retiring = []
+    rivals: list[Concept | Quote] = [*concepts.in_slot(read, slot)] if slot else []
     if replaces is not None:
-        retiring.append(succession.current_of_either(view, read, replaces, "replaced"))
+        rivals.append(succession.current_of_either(view, read, replaces, "replaced"))
     turn_id = succession.source_turn(view, read, source)
-    rivals = concepts.in_slot(read, slot) if slot else []
+    # An imported chat can bring a value that is older than the one it would replace.
+    later = [rival for rival in rivals if said_at and rival.created_at > said_at]
+    twins = [one for one in succession.twins_of(read, new) if not _titled_apart(one, new)]
+    twins.sort(key=lambda twin: (twin.scope != GLOBAL, twin.id))
+    new = replace(new, pinned=new.pinned or any(twin.pinned for twin in twins))
 
     if old is not None:
         kept = _rewrite(read, old, new)
-    elif twins := succession.twins_of(read, new):
-        twin = twins[0]
-        is_repeat = (twin.id, turn_id) in concepts.links(read.tx, of=[twin.id])
-        kept = _merge(read, twin, new, bump=not is_repeat)
+    elif twins:
+        is_repeat = (twins[0].id, turn_id) in concepts.links(read.tx, of=[twins[0].id])
+        kept = _merge(read, twins[0], new, bump=not is_repeat)
     else:
-        kept = _add(read, new, rivals)
+        kept = _add(read, new, later[0] if later else None)
     if slot:
         entries.save(read.tx, kept, slot=slot)
-    if kept.replaced_at is None:
-        for entry in {entry.id: entry for entry in (*retiring, *rivals)}.values():
-            succession.retire(read, entry, kept.id, new.created_at)
+    absorbed = [twin for twin in twins if kept.scope in (twin.scope, GLOBAL)]
+    outdated = [rival for rival in rivals if rival not in later]
+    for entry in {entry.id: entry for entry in (*outdated, *absorbed)}.values():
+        succession.retire(read, entry, kept.id, new.created_at)
     concepts.link(read.tx, kept.id, turn_id)
     if new.topic:
         topics.touch(read, kept.scope, new.topic)
     return kept
 
 
-def _add(read: Reader, new: Concept, rivals: Sequence[Concept]) -> Concept:
+def _titled_apart(one: Concept, other: Concept) -> bool:
+    """Whether only their titles name their subjects, as "Bin day" and "Piano" over "Tuesday"."""
+    body, first, second = (set(terms(text)) for text in (one.text, one.title, other.title))
+    return first != second and not body & (first | second)
+
+
+def _add(read: Reader, new: Concept, successor: Concept | Quote | None) -> Concept:
     new = replace(new, id=filing.next_id(read.tx))
-    # An imported chat can bring a value that is older than the one in its slot.
-    if later := [rival for rival in rivals if rival.created_at > new.created_at]:
-        new = replace(new, replaced_by=later[0].id, replaced_at=later[0].created_at)
+    if successor:
+        new = replace(new, replaced_by=successor.id, replaced_at=successor.created_at)
     filing.add(read.tx, [new])
     return new
 
@@ -100,8 +110,12 @@ def _rewrite(read: Reader, old: Concept, new: Concept) -> Concept:
 
 def _merge(read: Reader, twin: Concept, new: Concept, *, bump: bool) -> Concept:
     merged = _reweighed(twin, weights.used if bump else lambda weight, _: weight, read)
-    merged = replace(merged, topic=twin.topic or new.topic, pinned=twin.pinned or new.pinned)
-    entries.save(read.tx, merged)
+    merged = replace(merged, topic=twin.topic or new.topic, pinned=new.pinned)
+    if new.scope == GLOBAL != twin.scope:
+        merged = replace(merged, scope=GLOBAL)
+        filing.refile(read.tx, merged)
+    else:
+        entries.save(read.tx, merged)
     return merged
 
 

@@ -1,7 +1,6 @@
 """Storing entries together with the passages that make them findable."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from memkit import sameness
 from memkit.entries import Concept, Document, Entry, Quote, Turn
@@ -53,11 +52,16 @@ def adopt(tx: Tx, restored: Sequence[Entry]) -> None:
     _cut(tx, restored)
 
 
-def rewrite(tx: Tx, entry: Entry, **columns: Any) -> None:
-    """Store an entry's new text or its retirement, and drop all that showed it as it was."""
-    entries.save(tx, entry, fingerprint=fingerprint(entry), **columns)
+def refile(tx: Tx, entry: Entry) -> None:
+    """Store a change to an entry that recall must learn of."""
+    entries.save(tx, entry, fingerprint=fingerprint(entry))
     passages.remove(tx, [entry.id])
     _cut(tx, [entry])
+
+
+def rewrite(tx: Tx, entry: Entry) -> None:
+    """Store an entry's new text or its retirement, and drop all that showed it as it was."""
+    refile(tx, entry)
     sessions.drop_blocks_showing(tx, {entry.id})
 
 

@@ -49,9 +49,9 @@ def source_turn(view: View, read: Reader, id: object) -> int | None:
 
 
 def twins_of(read: Reader, new: Learned) -> list[Learned]:
-    """The current entries that say the same as `new`, in its scope or in `global`."""
+    """The current entries that say the same as `new`, and that some scope reads beside it."""
     same = read.by_fingerprints([filing.fingerprint(new) or b""])
-    near = [entry for entry in same if entry.scope in (new.scope, GLOBAL)]
+    near = [entry for entry in same if new.scope in (entry.scope, GLOBAL) or entry.scope == GLOBAL]
     return [entry for entry in near if isinstance(entry, type(new)) and entry.replaced_at is None]
 
 

@@ -82,3 +82,32 @@ def test_a_quote_said_again_becomes_the_newest_and_has_no_twin(ana, clock):
     clock.advance(days=1)
     assert ana.quote("metric units only") == first
     assert ana.about().quotes == (first, second)
+
+
+def test_learning_in_global_what_scopes_hold_leaves_one_concept_that_all_of_them_read(ana):
+    recipes, travel, chess = (ana.within(scope=name) for name in ("recipes", "travel", "chess"))
+    first = recipes.learn("Is allergic to peanuts.")
+    second = travel.learn("Is allergic to peanuts.", pinned=True)
+    opening = recipes.context(session="chat").session_block
+    assert chess.recall("allergic peanuts") == []
+
+    kept = ana.learn("I'm allergic to peanuts")
+    assert (kept.id, kept.scope, kept.pinned) == (first.id, "global", True)
+    assert recipes.top() == travel.top() == [kept]
+    assert [hit.entry for hit in chess.recall("allergic peanuts", silent=True)] == [kept]
+    assert [old.id for old in ana.history(kept.id)] == [second.id]
+    assert recipes.context(session="chat").session_block == opening
+
+
+def test_rewriting_a_concept_to_say_what_another_does_leaves_no_twin(ana):
+    tea, jazz = ana.learn("Likes tea."), ana.learn("Likes jazz.")
+    assert [ana.learn("Likes tea.", id=jazz.id)] == ana.top()
+    assert ana.get(tea.id).replaced_by == jazz.id
+
+
+def test_one_body_under_titles_that_name_different_things_is_two_concepts(ana):
+    bins = ana.learn("Tuesday", title="Bin day")
+    assert ana.learn("Tuesday", title="Piano lesson").id != bins.id
+    assert ana.learn("tuesday.", title="Bin day").id == bins.id
+    allergy = ana.learn("Is allergic to peanuts.", title="Peanut allergy")
+    assert ana.learn("Is allergic to peanuts.", title="Health").id == allergy.id
