@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Table
 
 from memkit import checks
+from memkit.entries import Document, Entry, Turn
 from memkit.errors import InvalidInput
 from memkit.importing.decoding import File, read_text
 from memkit.keeping import filing
@@ -40,7 +41,9 @@ def restore(view: View, file: File) -> int:
             tx.insert(table, rows, new=False)
         undecayed = replace(read, now=datetime.min.replace(tzinfo=UTC))
         for batch in batches(sorted(new)):
-            filing.adopt(tx, undecayed.where(schema.entries.c.id.in_(batch)))
+            restored = undecayed.where(schema.entries.c.id.in_(batch))
+            _check_names_are_free(read, restored)
+            filing.adopt(tx, restored)
         works = (row["id"] for row in contents.rows[schema.works])
         tx.last_entry = max(tx.last_entry, contents.last_entry, *new)
         tx.last_work = max(tx.last_work, contents.last_work, *works)
@@ -62,6 +65,16 @@ def _missing(read: Reader, rows: list[_Row]) -> set[int]:
                 "Restore into a new space, or erase this one first. Nothing was restored."
             )
     return {row["id"] for row in rows} - stored.keys()
+
+
+def _check_names_are_free(read: Reader, restored: list[Entry]) -> None:
+    """A document's name and a turn's key each stand for one entry."""
+    named = (entry for entry in restored if isinstance(entry, Document | Turn))
+    if taken := read.by_fingerprints(list(filter(None, map(filing.fingerprint, named)))):
+        raise InvalidInput(
+            f"The {taken[0].type} #{taken[0].id} here has the name or key of another in the "
+            "export. Forget it first, or restore into a new space. Nothing was restored."
+        )
 
 
 def _belonging(

@@ -66,3 +66,21 @@ def test_a_damaged_export_names_the_line_and_restores_nothing(full, memory):
 def test_an_export_that_cannot_be_written_says_why(ana, tmp_path):
     with pytest.raises(StorageError, match="Cannot write the export"):
         ana.export(tmp_path / "no" / "such" / "folder.jsonl")
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda view: view.write("pricing", "Cost plus ten."),
+        lambda view: view.set_notes("Serves four."),
+        lambda view: view.record("Hello", key="first"),
+    ],
+)
+def test_a_restore_never_gives_one_name_or_key_to_two_entries(ana, write):
+    write(ana)
+    backup = exported(ana)
+    ana.erase()
+    again = write(ana)
+    with pytest.raises(InvalidInput, match=f"#{again.id} here has the name or key"):
+        ana.restore(io.StringIO(backup))
+    assert ana.entries() == [again]
