@@ -12,7 +12,6 @@ from uuid import UUID
 
 from memkit import checks, context, engine, importing, portable, status, weights
 from memkit import work as working
-from memkit.embedding import as_embedder
 from memkit.entries import (
     ENTRY_TYPES,
     Concept,
@@ -162,6 +161,7 @@ class Memory:
         progress: Progress | None = None,
     ) -> list[Turn]:
         """Store messages, each a dict of `record`'s arguments, all or none, and embed them."""
+        _check_progress(progress)
         with self._recording(turns.checked_many(messages), learn) as recorded:
             self._engine.store.embed_now(self._view.space, progress)
             return recorded
@@ -274,6 +274,7 @@ class Memory:
         The concepts among them are bumped, unless `silent`.
         """
         checks.flag(silent, "silent")
+        self._engine.learner.resume(self._view)
         hits = self._view.search(
             checks.text(query, "query", may_be_empty=True),
             k=self.policy.recall_hits if k is None else checks.count(k, "k"),
@@ -299,6 +300,7 @@ class Memory:
         `loadable` says that the model has the `load_memory` tool.
         """
         seen = checks.items(visible, "visible")
+        self._engine.learner.resume(self._view)
         return context.assemble(
             self._view,
             checks.text(query, "query", may_be_empty=True),
@@ -370,10 +372,8 @@ class Memory:
 
     def recent(self, session: Name, limit: int = 20) -> list[Turn]:
         """A session's last turns, oldest first."""
-        name, most = (
-            checks.name(session, "session"),
-            checks.count(limit, "limit", most=checks.MAX_ID),
-        )
+        name = checks.name(session, "session")
+        most = checks.count(limit, "limit", most=checks.MAX_ID)
         with self._view.reading() as read:
             return sessions.last_turns(read, self.scope, name, most)
 
@@ -439,6 +439,7 @@ class Memory:
 
     def restore(self, file: File, *, progress: Progress | None = None) -> int:
         """Load an export into this space, ids and all. Gives the number of entries added."""
+        _check_progress(progress)
         added = portable.restore(self._view, file)
         self._engine.learner.wake()
         self._engine.store.embed_now(self._view.space, progress)
@@ -481,7 +482,8 @@ class Memory:
         If it is interrupted, call it again to go on where it stopped.
         """
         self._view.check_writable()
-        self._engine.store.reindex(as_embedder(embedder), progress)
+        _check_progress(progress)
+        self._engine.store.reindex(embedder, progress)
 
     # Background work
 
@@ -537,6 +539,13 @@ def _unpickle(
 
 def _space(space: object) -> str | None:
     return None if space is None else checks.name(space, "space", limit=checks.MAX_SPACE_LENGTH)
+
+
+def _check_progress(progress: object) -> None:
+    if progress is not None and not callable(progress):
+        raise InvalidInput(
+            f"progress must be a function of (done, total), not {type(progress).__name__}."
+        )
 
 
 def _work_id(work: Work | int | None) -> int | None:

@@ -93,8 +93,9 @@ class Store:
                 encoder.backlog.add(one)
             indexer.index(one)
 
-    def reindex(self, embedder: Embedder, progress: Progress | None) -> None:
+    def reindex(self, given: object, progress: Progress | None) -> None:
         """Make a new generation of vectors, and serve from it once it is whole."""
+        embedder = as_embedder(given)
         embedder.embed_query("A model that cannot be had fails here, before anything changes.")
         with self._reindexing:
             with self.ledger.transaction() as connection:
@@ -105,6 +106,7 @@ class Store:
                 with self.ledger.transaction() as connection:
                     embedders.finish_move(connection, number, embedder.name)
                 self._serving, new = new, self._serving
+                self.settings = replace(self.settings, embedder=given)
             finally:
                 new.stop(self.policy.lock_timeout_seconds)
             self._drop_generations_before(number)

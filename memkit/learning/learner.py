@@ -58,11 +58,21 @@ class Learner:
     def __init__(self, store: Store, extractor: Extractor | None) -> None:
         self._store, self.extractor = store, extractor
         self._worker = Worker("memkit learning", self._step, _LINGER_SECONDS)
+        self._has_woken = False
 
     def wake(self) -> None:
         """Look at the queue soon."""
         if self.extractor is not None:
+            self._has_woken = True
             self._worker.wake()
+
+    def resume(self, view: View) -> None:
+        """Take up what an earlier process left in the queue.
+
+        On first use and not on opening, after which an integration may yet change the extractor.
+        """
+        if not (self._has_woken or view.read_only):
+            self.wake()
 
     def catch_up(self, view: View, session: str) -> None:
         """Give other sessions' exchanges a moment to be learned, before `session` opens."""

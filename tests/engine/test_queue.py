@@ -163,3 +163,14 @@ def test_an_older_value_that_arrives_late_does_not_take_the_slot(open_memory):
 def test_something_that_is_no_extractor_is_refused(open_memory):
     with pytest.raises(InvalidInput, match="extractor must have"):
         open_memory(extractor="gpt")
+
+
+@pytest.mark.parametrize("use", ["recall", "context"])
+def test_what_an_earlier_process_left_is_taken_up_on_first_use(open_memory, clock, use):
+    with open_memory(extractor=Scripted()) as earlier:
+        earlier.record("Keeps bees.")
+    clock.advance(hours=1)
+    extractor = Scripted()
+    getattr(open_memory(extractor=extractor), use)("honey")
+    assert extractor.entered.wait(60)
+    assert [exchange.prompt for exchange in extractor.seen] == ["Keeps bees."]

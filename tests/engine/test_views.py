@@ -111,6 +111,8 @@ BAD = [
     ("no entry #99", lambda view: view.learn("x", id=99)),
     ("no entry with that id", lambda view: view.get(10**30)),
     ("work", lambda view: view.record("x", work=99)),
+    ("progress", lambda view: view.record_many([{"text": "x"}], progress=True)),
+    ("progress", lambda view: view.reindex(FakeEmbedder(16), progress="yes")),
 ]
 
 
@@ -131,3 +133,11 @@ def test_a_pickle_or_copy_refers_to_the_store_and_keeps_the_view(memory):
     with pickle.loads(pickled) as reopened:
         assert (reopened.space, reopened.scope, reopened.read_only) == ("ana", "recipes", True)
         assert reopened.get(concept.id).text == "Keeps bees."
+
+
+def test_a_pickle_made_after_a_reindex_opens_with_the_new_embedder(memory):
+    memory.reindex(FakeEmbedder(16))
+    pickled = pickle.dumps(memory)
+    memory.close()
+    with pickle.loads(pickled) as reopened:
+        assert reopened.status().embedder == FakeEmbedder(16).name
