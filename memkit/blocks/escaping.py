@@ -8,7 +8,8 @@ import re
 INDENT = "    "
 SESSION_TAG, RECALL_TAG, FILE_TAG = "memory", "recalled", "file_memory"
 
-_TAG = re.compile(rf"<(?=[\s/]{{0,16}}(?:{SESSION_TAG}|{RECALL_TAG}|{FILE_TAG})\b)", re.IGNORECASE)
+_GAP = r"[\s/\u00ad\u200b-\u200f\u2060\ufeff]*+"
+_TAG = re.compile(rf"<(?={_GAP}(?:{SESSION_TAG}|{RECALL_TAG}|{FILE_TAG})\b)", re.IGNORECASE)
 # Terminal escapes and direction overrides. Line breaks are dealt with before this applies.
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LABEL = str.maketrans("[]·", "()-")
