@@ -1,10 +1,11 @@
 """Putting an extractor's lessons into the ledger."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memkit import verbatim
+from memkit import checks, verbatim
 from memkit.entries import GLOBAL, Concept, Quote, Turn
 from memkit.errors import InvalidInput, NotFound
 from memkit.keeping import concepts, quotes
@@ -73,7 +74,7 @@ def _keep_concept(view: View, read: Reader, source: Turn, lesson: ConceptLesson)
     text, speaker = lesson.text, source.speaker if source.role == "user" else None
     is_personal = lesson.kind == "user"
     # Where several people speak in one space, "I live in Oslo" must say who.
-    if speaker and is_personal and isinstance(text, str) and text.strip() and speaker not in text:
+    if speaker and is_personal and not _names(checks.text(text), speaker):
         text = f"{speaker}: {text}"
     concepts.learn(
         view,
@@ -90,3 +91,7 @@ def _keep_concept(view: View, read: Reader, source: Turn, lesson: ConceptLesson)
         slot=lesson.slot and f"{lesson.slot}/{speaker or ''}",
         said_at=min(source.created_at, read.now),
     )
+
+
+def _names(text: str, speaker: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(speaker)}(?!\w)", text) is not None

@@ -135,3 +135,47 @@ def test_a_model_replaces_a_concept_that_it_was_shown(open_memory):
     [new] = me.top()
     assert new.text == "Lives in Oslo."
     assert [entry.id for entry in (*me.history(new.id), *me.sources(new.id))] == [old.id, turn.id]
+
+
+def test_a_word_that_begins_like_the_speakers_name_does_not_stand_for_it(me):
+    say(me, "I work at Johnson Controls.", speaker="Jo")
+    assert learned(me) == ["Jo: I work at Johnson Controls."]
+
+
+@pytest.mark.parametrize(
+    ("fact", "denial"),
+    [
+        ("I'm vegan.", "I'm not vegan anymore."),
+        ("I'm allergic to eggs.", "I'm no longer allergic to eggs."),
+        ("I live in Lyon.", "I don't live in Lyon anymore."),
+    ],
+)
+def test_a_fact_that_is_true_again_replaces_its_denial(me, fact, denial):
+    for text in (fact, denial, fact):
+        say(me, text)
+    assert learned(me) == [fact]
+
+
+@pytest.mark.parametrize(
+    ("saved", "said", "is_replaced"),
+    [
+        ("Lives in Lyon.", "I've moved to Ealing.", True),
+        ("Lives in Lyon.", "I don't live in Lyon anymore, I live in Oslo.", True),
+        ("The user works at Acme.", "I work at Globex.", True),
+        ("User's name is Robert.", "Call me Bobby.", True),
+        ("Lives in Porto.", "We moved to Porto in May.", False),
+        ("Lives in Lyon and is allergic to nuts.", "I've moved to Oslo.", False),
+        ("Works at night.", "I work at Globex.", False),
+    ],
+)
+def test_a_newer_value_replaces_one_that_the_agent_saved(me, saved, said, is_replaced):
+    old = me.learn(saved)
+    say(me, said)
+    assert (me.get(old.id).replaced_at is not None) == is_replaced
+    assert any(text.endswith(said[-12:]) for text in learned(me))
+
+
+def test_an_old_chat_does_not_replace_what_was_saved_since(me):
+    me.learn("Lives in Oslo.")
+    say(me, "I live in Lyon.", at="2020-01-01T00:00:00Z")
+    assert learned(me) == ["Lives in Oslo."]

@@ -1,20 +1,28 @@
 """The built-in extractor: from a message's sentences to lessons."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import inf
 from pathlib import PurePath
 
-from memkit.entries import Concept
-from memkit.learning.builtin.clauses import Clause, clauses_of, plain
-from memkit.learning.builtin.facts import Fact, denied, fact_in
+from memkit.learning.builtin.clauses import Clause, clauses_of
+from memkit.learning.builtin.facts import Fact, fact_in
+from memkit.learning.builtin.held import Held
 from memkit.learning.builtin.instructions import is_for_once, is_standing, is_standing_after
 from memkit.learning.builtin.prose import Words, own_sentences
 from memkit.learning.lessons import ConceptLesson, Exchange, Known, Lesson, QuoteLesson
-from memkit.sameness import gist
 
 _LONGEST_QUOTE = 400
 _POLITE_QUESTIONS = ("can you", "could you", "would you please", "will you please")
+
+
+@dataclass(frozen=True, slots=True)
+class _Stated:
+    """A clause as typed and in plain wording, and the lasting fact that it states, if any."""
+
+    typed: str
+    plain: str
+    fact: Fact | None
 
 
 class BuiltinExtractor:
@@ -26,60 +34,47 @@ class BuiltinExtractor:
     def extract(self, exchange: Exchange, known: Known) -> Sequence[Lesson]:
         """The quotes and concepts in the person's message: usually none."""
         quotes: list[QuoteLesson] = []
-        concepts: list[ConceptLesson] = []
+        stated: list[_Stated] = []
         for sentence in own_sentences(exchange.prompt):
             clauses = clauses_of(sentence)
-            concepts += _concepts(sentence, clauses, exchange, known)
+            stated += _statements(sentence, clauses)
             if said := _instruction(sentence, clauses):
                 quotes.append(QuoteLesson(said=said, context=_context(exchange)))
-        return list(dict.fromkeys([*_one_per_slot(concepts), *quotes]))
+        concepts = _set_against(Held(known, exchange.speaker), _one_per_slot(stated))
+        return [*concepts, *dict.fromkeys(quotes)]
 
 
-def _concepts(
-    sentence: Words, clauses: Sequence[Clause], exchange: Exchange, known: Known
-) -> Iterator[ConceptLesson]:
-    """One concept per clause, so that a move does not retire the allergy said in one breath."""
+def _statements(sentence: Words, clauses: Sequence[Clause]) -> Iterator[_Stated]:
+    """One per clause, so that a move does not retire the allergy said in one breath."""
     for clause in clauses:
         if clause.mood == "condition":
             return
-        if clause.mood != "stated" or _instructs(clause):
-            continue
-        text = sentence[clause.start : clause.end].typed.rstrip("?:,")
-        lesson = ConceptLesson(text=text)
-        if fact := fact_in(clause.plain):
-            yield replace(lesson, topic=fact.topic, pinned=fact.pinned, slot=fact.slot)
-        elif (untrue := denied(clause.plain)) and (old := _holder(untrue, exchange, known)):
-            yield replace(lesson, topic=old.topic, replaces=old.id)
+        if clause.mood == "stated" and not _instructs(clause):
+            typed = sentence[clause.start : clause.end].typed.rstrip("?:,")
+            yield _Stated(typed, clause.plain, fact_in(clause.plain))
 
 
-def _holder(statement: str, exchange: Exchange, known: Known) -> Concept | None:
-    """This speaker's concept that makes `statement`, if that is a lasting fact."""
-    fact = fact_in(statement)
-    if fact is None:
-        return None
-    byline = f"{exchange.speaker}: " if exchange.speaker else ""
-    for entry in known.nearest():
-        if isinstance(entry, Concept) and _states(entry.text.removeprefix(byline), statement, fact):
-            return entry
-    return None
-
-
-def _states(text: str, statement: str, fact: Fact) -> bool:
-    held = fact_in(plain(text[:_LONGEST_QUOTE]))
-    if held and held.topic == fact.topic and held.value and fact.value:
-        return gist(held.value) == gist(fact.value)
-    return gist(text) == gist(statement)
-
-
-def _one_per_slot(concepts: Sequence[ConceptLesson]) -> list[ConceptLesson]:
+def _one_per_slot(stated: Sequence[_Stated]) -> list[_Stated]:
     """The last word on each slot, except that a second name is what they like to be called."""
-    kept: dict[object, ConceptLesson] = {}
-    for concept in concepts:
-        if concept.slot == "name" and kept.get("name", concept) != concept:
-            kept["nickname"] = replace(concept, slot="nickname")
+    kept: dict[object, _Stated] = {}
+    for one in stated:
+        slot = one.fact and one.fact.slot
+        if one.fact and slot == "name" and kept.get("name", one) != one:
+            kept["nickname"] = replace(one, fact=replace(one.fact, slot="nickname"))
         else:
-            kept[concept.slot or concept] = concept
+            kept[slot or one] = one
     return list(kept.values())
+
+
+def _set_against(held: Held, stated: Sequence[_Stated]) -> Iterator[ConceptLesson]:
+    """Each fact, and each denial of a held one, with the concept that it makes untrue."""
+    for one in stated:
+        old = held.take_outdated_by(one.plain, one.fact)
+        lesson = ConceptLesson(text=one.typed, replaces=old.id if old else None)
+        if fact := one.fact:
+            yield replace(lesson, topic=fact.topic, pinned=fact.pinned, slot=fact.slot)
+        elif old:
+            yield replace(lesson, topic=old.topic)
 
 
 def _instruction(sentence: Words, clauses: Sequence[Clause]) -> str | None:

@@ -17,8 +17,9 @@ _NOT_AN_ORDER = any_of(r"""
 # A verb that is not on the list shows itself by the object after it.
 _VERB = (
     rf"(?:{ACTION}|(?!{FUNCTION_WORD}|{_NOT_AN_ORDER})[a-z-]+"
-    r"(?= (?:the|my|me|all|any|every|each|your) ))"
+    r"(?= (?:the|my|me|all|any|every|each|your)\b))"
 )
+_TITLE = r"(?-i:\w+(?: [A-Z][a-z]+){3})"
 _ENCOURAGEMENT = any_of(r"""
     mind give_up stop quit let_(?:go|any|that|it|them|fear) lose forget_(?:that|how|why|who|you)
     remember_(?:that|how|why|who|you|to_take) believe underestimate doubt
@@ -26,7 +27,7 @@ _ENCOURAGEMENT = any_of(r"""
     keep_(?:going|it_up|pushing|fighting|your_\w+_up)
     (?:follow|chase)_your_(?:heart|dreams?|passion) say_never look_(?:back|forward|on_the) have_been
     appreciate hesitate cherish (?:have|make)_(?:fun|me|my_day) trust_your have_(?:i|you|your_back)
-    take_care let_me_know give_it
+    take_care let_me_know give_it say_die
 """)
 _FROM_NOW_ON = any_of(r"""
     from_now_on from_here_on going_forward in_(?:the_)?future by_default as_a_rule at_all_times
@@ -48,7 +49,7 @@ _ORDER = rf"{_POLITE}(?:only |do not |stop )?(?!{_ENCOURAGEMENT})"
 _LIKE = r"i (?:do not )?(?:like|love|want|hate|dislike|cannot stand)"
 
 _WORDINGS = (
-    rf"{_POLITE}(?:always|never|do not ever) (?!{_ENCOURAGEMENT}){_VERB},? \S",
+    rf"(?!{_TITLE}){_POLITE}(?:always|never|do not ever) (?!{_ENCOURAGEMENT}){_VERB},? \S",
     rf"{_POLITE}(?:always|never) (?:apologi[sz]e|guess|swear|force-push|speculate)$",
     rf"(?:{_FROM_NOW_ON},? |(?=.*\b(?:(?!in the future){_FROM_NOW_ON}|(?!if){_EVERY_TIME})))"
     rf"(?:{_ORDER}(?:always |never )?{ACTION}|(?:no )?{MANNER}|i (?:want|would like) (?!to))",
@@ -63,6 +64,8 @@ _WORDINGS = (
     rf"{_POLITE}keep your {MANNER} \w",
     rf"(?:only {MANNER}|{MANNER} only)(?:,? please)?$",
     rf"i would (?:prefer|rather) (?:\S+ ){{0,4}}(?:{MANNER}|always|never)",
+    r"my preferred (?!(?:option|one|choice|version|approach)\b)(?:\w+ ){1,2}is "
+    rf"(?!{_ONE_OF_THESE})\S",
     r"(?:(?:i|we) (?:(?:\w+ly|much|always|do|tend to) )?prefer|my preference is(?: for)?) "
     rf"(?:it when |that you |(?!{_ONE_OF_THESE}))\S",
     rf"{_LIKE} it when you (?!make|do){ACTION} (?!that|this)",

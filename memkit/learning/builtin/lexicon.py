@@ -15,6 +15,7 @@ TIME = any_of(r"""
 PASSING = any_of(r"""
     today tonight tomorrow for_now for_the_moment for_once at_the_moment right_now temporarily
     this_(?:time|once|morning|afternoon|evening|week|weekend) for_the_(?:day|night|week|weekend)
+    for_the_next_(?:\S+_){0,2}(?:hours?|days?|nights?|weeks?)
     (?:for|in)_this_(?:one|case|chat|conversation|session|task|answer|reply|example|exercise)
     (?:for|in)_(?:this|the|my)_(?:story|game|novel|scene|dreams?|scenario|role-?play|campaign)
 """)
@@ -68,7 +69,7 @@ CONDITION = any_of("""
     high_blood_pressure high_cholesterol hypertension hyp(?:o|er)thyroidism ibs insomnia lupus
     migraines multiple_sclerosis ocd osteoporosis pacemaker parkinson'?s pcos psoriasis ptsd
     scoliosis tinnitus disease disorder syndrome (?:heart|thyroid|kidney|liver|lung)_condition
-    bad_(?:knees?|back|hip) acid_reflux
+    bad_(?:knees?|back|hip) acid_reflux heart_murmur arrhythmia
 """)
 AFFECTED = any_of("""
     (?:pre-?)?diabetic asthmatic epileptic autistic dyslexic ana?emic co?eliac bipolar deaf
@@ -101,14 +102,17 @@ LANGUAGE = any_of("""
     italian japanese korean mandarin norwegian polish portuguese russian spanish swedish turkish
 """)
 
-# "I'm Irish" and "I'm Done" are written like "I'm Ana".
-NOT_A_NAME = any_of(r"""
-    \w{4,}(?:ing|less|ful|ous|ible) \w{3,}(?:ese|ican) \w{5,}ed american arab argentinian asian
+NATIONALITY = any_of(r"""
+    \w{3,}(?:ese|ican) american arab argentinian asian
     australian austrian belgian brazilian british bulgarian canadian chilean colombian croatian
     cuban czech danish dutch egyptian english ethiopian european filipin[oa] finnish french german
     greek hispanic hungarian indian indonesian iranian iraqi irish israeli italian kenyan korean
     latin[oa] malaysian moroccan nigerian norwegian pakistani persian peruvian polish romanian
-    russian scottish serbian spanish swedish swiss syrian thai turkish ukrainian welsh atheist
+    russian scottish serbian spanish swedish swiss syrian thai turkish ukrainian welsh
+""")
+# "I'm Irish" and "I'm Done" are written like "I'm Ana".
+NOT_A_NAME = any_of(rf"""
+    {NATIONALITY} \w{{4,}}(?:ing|less|ful|ous|ible) \w{{5,}}ed atheist
     buddhist catholic christian hindu jewish mormon muslim sikh black white gay trans ok okay fine
     good great well done ready sorry sure home new lost stuck tired bored busy happy sad sick late
     hungry right wrong free glad crazy lazy stupid silly dumb weird naive picky cynical paranoid
@@ -143,7 +147,7 @@ NOT_A_PLACE = any_of(r"""
     zsh chapter step plan phase stage level version section part page question option fear hope
     denial pain peace poverty chaos hell constant meetings spreadsheets bed town sweatpants
     production staging main master management another decaf remote full-time part-time
-    \w+(?:ing)(?<!beijing)(?<!nanjing)(?<!chongqing)(?<!wyoming)(?<!reading)(?<!stirling)
+    testing (?-i:[a-z])\w*ing(?<!beijing)(?<!nanjing)(?<!chongqing)(?<!wyoming)(?<!stirling)
 """)
 
 NOT_AN_EMPLOYER = any_of(r"""
@@ -154,20 +158,28 @@ NOT_AN_EMPLOYER = any_of(r"""
 
 # What an assistant can be told to do.
 ACTION = any_of(r"""
-    \w{3,}(?:i[sz]e|ify|ate) act add address adhere aim alert allow answer append apply ask assume
-    attach avoid back base be begin bold book break bring build bump buy call cc change check choose
-    cite close comment commit compare confirm consider consult convert copy correct count cover
-    default define delete deploy describe discuss display do document double-check draft drop edit
-    email end ensure escape exclude explain export express factor favou?r filter find finish fix
-    flag focus follow force-push format give go greet group guess handle hard-?code hide highlight
-    ignore import include indent inform insert install invent keep label lead leave let limit link
-    lint list log look maintain make mark match mention merge message name note number offer omit
-    open order outline output overwrite pay phrase pick pin place plan point post prefer prefix
-    pretend prepare present preserve print propose provide push put quote read rebase recommend
-    refer reference remember remind remove repeat replace reply report respect respond return reveal
-    review rewrite round run save say schedule search send set share show sign skip sort speak spell
-    split start state stick store structure suggest supply swear switch tag tailor take talk tell
-    test text think touch treat try type use wait walk warn work wrap write
+    \w{3,}(?:i[sz]e|ify|ate) accept act add address adhere adjust aim alert align allow answer
+    append apply approve archive arrange ask assign assume attach avoid back bake base bcc be begin
+    benchmark bold book break bring build bump buy cache call cancel carry catch cc change charge
+    check choose cite close combine comment commit compare compile compress compute configure
+    confirm consider consult contact convert cook copy correct count cover credit declare default
+    define delete deliver deploy derive describe design disable disclose discuss display do document
+    double-check double_check download draft draw drop edit email enable encode encrypt end enforce
+    ensure escape exclude expand explain export expose express extract factor favou?r fetch fill
+    filter find finish fix flag focus follow force-push format forward give go greet group guess
+    handle hard-?code hedge hide highlight ignore import include indent inform inline insert inspect
+    install interrupt invent invoice keep label lead leave lecture let lie limit link lint list load
+    lock log look maintain make mark match measure mention merge message mix mock move name nest
+    note number offer omit open order outline output overwrite pad parse pass paste patch pay phrase
+    pick pin place plan plot point post praise prefer prefix prepare present preserve pretend print
+    profile proofread propose provide publish push put query quote raise rank read reassure rebase
+    recommend record refactor refer reference reject release rely remember remind remove rename
+    render repeat replace reply report request require reserve resolve respect respond restart retry
+    return reuse reveal review rewrite round route run save say scale schedule search seat select
+    send serve set share ship shorten show sign skim skip sort source speak spell split spoil squash
+    stage start state stick store structure submit substitute sugar-?coat suggest supply swap swear
+    switch sync tag tailor take talk tell test text think throw touch track treat trim try type
+    underline upgrade upload use wait walk warn work wrap write
 """)
 # What a remark on the assistant's manner is about.
 MANNER = any_of(r"""

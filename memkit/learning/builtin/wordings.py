@@ -18,6 +18,7 @@ from memkit.learning.builtin.lexicon import (
     GIVEN_NAME,
     LANGUAGE,
     MEDICINE,
+    NATIONALITY,
     NOT_A_NAME,
     NOT_A_PLACE,
     NOT_AN_EMPLOYER,
@@ -39,16 +40,21 @@ _DEGREE = r"(?:(?:\w+ly|very|super|quite|a bit|\w+ (?:weeks|months)) )?"
 _AM = "i (?:am|have been|became|went|have gone|have become)"
 _WE = "(?:i|we)"
 
-_NAME = rf'"?{_CONTENT}(?!{NOT_A_NAME}|{TIME}(?<!april)(?<!june)(?<!may)){_WORD}"?'
-_FULL_NAME = rf"{_NAME}(?: {_NAME}){{0,3}}(?=$|,| \(| (?:from|and|please|instead|for short)\b)"
+_UNLIKE_A_NAME = rf"(?!{GIVEN_NAME})(?:{NOT_A_NAME}|{TIME}(?<!april)(?<!june)(?<!may))"
+_NAME = rf'"?{_CONTENT}(?!{_UNLIKE_A_NAME}){_WORD}"?'
+_NAME_ENDS = r"(?=$|,| \(| (?:from|and|please|instead|for short)\b)"
+_FULL_NAME = rf"(?P<value>{_NAME}(?: {_NAME}){{0,3}}){_NAME_ENDS}"
 _LOOKS_NAMED = rf"(?={_CAPITAL}.(?-i:[^A-Z])|{GIVEN_NAME})"
+# After "my name is", a capital is enough: Mildred, August, Christian.
+_ANY_NAME = rf"{_CONTENT}{_LOOKS_NAMED}(?!{NATIONALITY}){_WORD}"
 NAME = (
     rf"my (?:first |full |real |new )?name is {_FULL_NAME}",
+    rf"my (?:first |full )?name is (?P<value>{_ANY_NAME}(?: {_ANY_NAME}){{0,3}}){_NAME_ENDS}",
     rf"i (?:am called|(?:have )?changed my name to) {_FULL_NAME}",
     r"(?:from now on,? )?"
     rf"(?:please |just |you can |everyone |(?:my )?friends |people )?calls? me {_FULL_NAME}",
     rf"i go by {_LOOKS_NAMED}{_FULL_NAME}",
-    rf"i am {_LOOKS_NAMED}{_NAME}(?<!'s)(?: {_CAPITAL}{_NAME}){{0,2}}(?=$|,| from\b)",
+    rf"i am (?P<value>{_LOOKS_NAMED}{_NAME}(?<!'s)(?: {_CAPITAL}{_NAME}){{0,2}})(?=$|,| from\b)",
 )
 
 _ALLERGIC = (
@@ -92,7 +98,7 @@ _DWELLING = rf"an? {_MODIFIERS}(?:flat|apartment|house|town|village|suburb|farm|
 _ADDRESS = rf"(?:{_DWELLING} (?:in|near|outside) )?{_PLACE}"
 HOME = (
     rf"{_WE} (?:live|reside|(?:am|are|have been) (?:living|based|settled)"
-    rf"|have lived(?=.* (?:since|for) )) (?:alone |here )?(?:in|near|outside) "
+    rf"|have lived(?=.* (?:since|for) )) (?:alone |here )?(?:in|near|outside|(?<=based )out of) "
     rf"(?P<value>{_ADDRESS}(?: {_CAPITAL}\w+)*)",
     rf"{_WE} (?:have )?(?:moved|relocated|emigrated) (?:house |back |over )?"
     rf"(?:from {_PLACE}(?: \w+)? )?to (?P<value>{_ADDRESS}(?: {_CAPITAL}\w+)*)"
@@ -103,7 +109,7 @@ HOME = (
 )
 ROOTS = (
     rf"{_WE} live (?:alone$|in {_DWELLING}|with my {RELATIVE})",
-    rf"i (?:am(?: originally)? from|come from|grew up in|was born in) {_PLACE}"
+    rf"(?:i (?:am(?: originally)? from|come from|grew up in|was born in)|my home ?town is) {_PLACE}"
     rf"(?: {_CAPITAL}\w+)*(?:$|,| (?:and|in|on|originally)\b)",
 )
 TIME_ZONE = (r"my time ?zone is (?:utc|gmt|[a-z]{1,3}t\b|\w+/|pacific|eastern|central|mountain)",)
@@ -111,9 +117,11 @@ TIME_ZONE = (r"my time ?zone is (?:utc|gmt|[a-z]{1,3}t\b|\w+/|pacific|eastern|ce
 _EMPLOYER = rf"(?!(?:(?:an?|the|my) )?(?:\w+ )??(?:(?-i:{NOT_AN_EMPLOYER})|{TIME}))\S.*"
 _JOB = (
     r"(?:an?|the) (?!(?:bad|terrible|good|great|slow|fast|better|lousy|real|hard) )"
-    rf"{_MODIFIERS}{OCCUPATION}{_NOUN_ENDS}"
+    rf"{_MODIFIERS}{OCCUPATION}(?! of (?:this|that)\b){_NOUN_ENDS}"
 )
 EMPLOYER = (
+    # "I'm working at the library" says where they sit.
+    r"(?!i am working \w+ (?:an?|the) (?-i:[a-z]+)$)"
     r"i (?:work|have worked(?=.* since )|(?:am|have been|(?:have )?started) (?:working|employed))"
     rf" (?:remotely |\w+-time )?(?:as .{{3,50}}? |in {FIELD} )?(?:at|for|(?<=employed )by) "
     rf"(?P<value>{_EMPLOYER})",
@@ -135,7 +143,7 @@ WORK = (
 
 _MY = r"(?:my|our) (?:(?:older|younger|little|big|eldest|oldest|youngest|twin|\S+[- ]old) )?"
 _CALLED = rf"(?:,? (?:{_CAPITAL}{_WORD}|{GIVEN_NAME}),?)?"
-_AGE = r"\d{1,2}(?:[- ](?:years?|months?)[- ]old\b|$)"
+_AGE = rf"(?!an?\b|twin|\d{{3}}){COUNT}(?:[- ](?:years?|months?)[- ]old\b|$)"
 _UNWELL = rf"(?:(?:is|are) (?:{_ALLERGIC}|{AFFECTED})|ha(?:s|ve) {_ILLNESS})"
 _KIN = rf"{_MY}(?:{RELATIVE}|{PET})"
 HOUSEHOLD_HEALTH = (rf"{_MY}{DEPENDANT}{_CALLED} {_UNWELL}",)
@@ -144,6 +152,7 @@ FAMILY = (
     rf"{_KIN}{_CALLED} (?:{_UNWELL}|lives? in {_PLACE}|works? (?:as an? |(?:at|for) {_EMPLOYER}))",
     rf"{_KIN}{_CALLED} (?:is|are) "
     rf"(?:(?:called|named) {_NAME}|{_CAPITAL}{_NAME}$|{_AGE}|{_JOB}|(?:an? )?{DIET})",
+    rf"{_KIN}{_CALLED} (?:has )?turned {_AGE}",
     rf"{_WE} (?:have|adopted) {COUNT} {_MODIFIERS}(?:{RELATIVE}|{PET})"
     rf"(?:$|,| \(| (?:and|who|named|called|aged?|under|at home|on the way|in (?:\w+ )?school)\b)",
     rf"{_AM} (?:happily )?(?:married|engaged|divorced|widowed)"

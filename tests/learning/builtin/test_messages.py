@@ -43,6 +43,9 @@ FACTS = {
         I go by Max
         My name is Will.
         My name is Ahmed
+        I'm Mohammed.
+        My name is Mildred.
+        My name is August Sterling
         I'm Manish
     """,
     ("home", "home", False): """
@@ -150,6 +153,12 @@ def test_a_lasting_fact_is_kept_as_typed_with_its_topic_slot_and_pin(message, fi
 
 
 INSTRUCTIONS = """
+    Always squash commits.
+    Always double check your math.
+    Never lie to me.
+    Never mock databases in tests.
+    Never cook with peanut oil.
+    My preferred language is Rust.
     Always answer in metric units.
     never use emojis
     Please always cite your sources.
@@ -250,6 +259,18 @@ def test_each_thing_said_in_one_breath_is_kept_apart(message, expected):
 
 
 LEFT_ALONE = {
+    "only worded like a rule or a fact": """
+        Never Let Me Go was sad.
+        Always wonderful to hear from you.
+        Never went there myself.
+        Always handy to have around.
+        Always full of surprises!
+        They're my little friends, always warm to the touch.
+        My name is Polish.
+        I am the owner of this bug.
+        I live in Paris for the next two days.
+        I'm working at the library.
+    """,
     "small talk": """
         I'm tired
         I'm Sorry
