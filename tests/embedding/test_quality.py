@@ -140,7 +140,7 @@ def test_an_untuned_embedder_finds_answers_and_is_mostly_silent_off_topic(
 ):
     found, silent = shares(tmp_path / "store", embedder, ENGLISH, OFF_TOPIC)
     assert found >= floor
-    assert silent >= 0.7
+    assert silent >= 0.8
 
 
 @pytest.mark.parametrize("embedder", [MULTILINGUAL], indirect=True)
