@@ -23,6 +23,8 @@ logger = logging.getLogger("memkit")
 
 # Pinned entries are shown beyond the usual count, and long quotes are passed over, up to this.
 _MOST_CONSIDERED = 64
+# A read-only view has nothing else to write, so it notes a session's turns only this often.
+_SEEN_LATELY = timedelta(minutes=1)
 
 
 def assemble(
@@ -54,9 +56,7 @@ def assemble(
     if session is None:
         count_recall(view, shown)
     elif view.read_only:
-        if hits.topic != carried.topic or view.store.now() - carried.last_seen > timedelta(
-            minutes=1
-        ):
+        if hits.topic != carried.topic or view.store.now() - carried.last_seen > _SEEN_LATELY:
             with _bookkeeping(), _writable(view).writing() as read:
                 sessions.mark_seen(read.tx, session, variant, hits.topic, read.now)
     else:

@@ -61,13 +61,14 @@ class View:
 
     def search(self, query: str, **options: Any) -> Hits:
         """Recall without moving a weight. `options` are fields of `Request`."""
+        self.store.ledger.check_open()
         request = Request(query=query, scope=self.scope, now=self.store.now(), **options)
         with forking.postponed():
             return self.store.searcher.search(self.space, request)
 
     def find(self, read: Reader, id: object) -> Entry:
         """The entry with this id, or the document with this name."""
-        if isinstance(id, str) and not is_number(id):
+        if isinstance(id, str) and not _NUMBER.fullmatch(id):
             return self._named(read, checks.name(id, "A document's name"))
         number = _as_number(id)
         entry = read.by_ids([number]).get(number) if 0 < number <= checks.MAX_ID else None
@@ -89,11 +90,6 @@ class View:
         if not by_scope:
             raise NotFound(f"There is no document named {name!r} here. documents() lists them.")
         return by_scope.popitem()[1]
-
-
-def is_number(name: str) -> bool:
-    """Whether `name` reads as an id, such as "12" or "#12"."""
-    return _NUMBER.fullmatch(name) is not None
 
 
 def _as_number(id: Any) -> int:

@@ -56,7 +56,7 @@ def learn(
         rivals.append(succession.current_of_either(view, read, replaces, "replaced"))
     turn_id = succession.source_turn(view, read, source)
     # An imported chat can bring a value that is older than the one it would replace.
-    later = [rival for rival in rivals if said_at and rival.created_at > said_at]
+    later = [rival for rival in rivals if said_at and _last_said(read, rival) > said_at]
     twins = [one for one in succession.twins_of(read, new) if not _titled_apart(one, new)]
     twins.sort(key=lambda twin: (twin.scope != GLOBAL, twin.id))
     new = replace(new, pinned=new.pinned or any(twin.pinned for twin in twins))
@@ -80,6 +80,11 @@ def learn(
     return kept
 
 
+def _last_said(read: Reader, entry: Concept | Quote) -> datetime:
+    sources = succession.turns_behind(read, entry.id)
+    return max([entry.created_at, *(t.created_at for t in sources if t.created_at <= read.now)])
+
+
 def _titled_apart(one: Concept, other: Concept) -> bool:
     """Whether only their titles name their subjects, as "Bin day" and "Piano" over "Tuesday"."""
     body, first, second = (set(terms(text)) for text in (one.text, one.title, other.title))
@@ -89,7 +94,7 @@ def _titled_apart(one: Concept, other: Concept) -> bool:
 def _add(read: Reader, new: Concept, successor: Concept | Quote | None) -> Concept:
     new = replace(new, id=filing.next_id(read.tx))
     if successor:
-        new = replace(new, replaced_by=successor.id, replaced_at=successor.created_at)
+        new = replace(new, replaced_by=successor.id, replaced_at=_last_said(read, successor))
     filing.add(read.tx, [new])
     return new
 

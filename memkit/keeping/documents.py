@@ -1,5 +1,6 @@
 """Documents, their versions, and the reserved document that holds a scope's notes."""
 
+import re
 from dataclasses import replace
 from datetime import timedelta
 
@@ -9,13 +10,15 @@ from memkit.errors import InvalidInput, NotFound
 from memkit.keeping import filing
 from memkit.ledger import documents
 from memkit.ledger.entries import Reader
-from memkit.view import View, is_number
+from memkit.view import View
+
+_NO_NAME = re.compile(r"\s*+(?:[#+-]?\d+(?:\.\d+)?\s*)?")
 
 
 def write(view: View, name: object, text: object, title: object) -> Document:
     """Create the document, or give it new text and keep the old as a version."""
     checked = checks.name(name, "A document's name")
-    if is_number(checked) or not checked.strip():
+    if _NO_NAME.fullmatch(checked):
         raise InvalidInput(
             f"A document's name cannot be blank or a number, which reads as an id: {checked!r}."
         )

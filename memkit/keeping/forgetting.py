@@ -7,7 +7,7 @@ from dataclasses import replace
 from memkit import checks
 from memkit.entries import Concept, Entry, Quote, Turn
 from memkit.errors import NotFound
-from memkit.keeping import filing
+from memkit.keeping import filing, succession
 from memkit.ledger import concepts, deletion, exchanges, sessions, topics, works
 from memkit.ledger.entries import Reader
 from memkit.view import View
@@ -18,8 +18,7 @@ def forget(view: View, id: object, sources: object) -> list[int]:
     with _shredding(view) as read:
         doomed = [view.find(read, id)]
         if checks.flag(sources, "sources"):
-            links = concepts.links(read.tx, of=[doomed[0].id])
-            doomed += read.by_ids([turn_id for _, turn_id in links]).values()
+            doomed += succession.turns_behind(read, doomed[0].id)
         return _delete(read, doomed)
 
 

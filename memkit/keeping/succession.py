@@ -76,13 +76,16 @@ def history(view: View, id: object) -> list[Concept | Quote]:
     return sorted(readable, key=lambda entry: (entry.replaced_at, entry.id), reverse=True)
 
 
+def turns_behind(read: Reader, id: int) -> list[Turn]:
+    """The turns, in any scope, that an entry was learned from."""
+    found = read.by_ids([turn_id for _, turn_id in concepts.links(read.tx, of=[id])])
+    return [entry for _, entry in sorted(found.items()) if isinstance(entry, Turn)]
+
+
 def sources(view: View, id: object) -> list[Turn]:
-    """The turns that an entry was learned from."""
+    """Those of `turns_behind` that the view reads."""
     with view.reading() as read:
-        links = concepts.links(read.tx, of=[view.find(read, id).id])
-        found = read.by_ids(sorted(turn_id for _, turn_id in links)).values()
-    turns = [entry for entry in found if isinstance(entry, Turn) and view.reads(entry)]
-    return sorted(turns, key=lambda turn: turn.id)
+        return list(filter(view.reads, turns_behind(read, view.find(read, id).id)))
 
 
 def pin(view: View, id: object, pinned: object) -> Concept | Quote:

@@ -14,7 +14,7 @@ from memkit.errors import InvalidInput
 from memkit.learning.lessons import ConceptLesson, Exchange, Known, Lesson, QuoteLesson
 from memkit.sameness import gist
 
-log = logging.getLogger("memkit")
+logger = logging.getLogger("memkit")
 
 _PROMPT_CHARACTERS = 6000
 _RESPONSE_CHARACTERS = 2000
@@ -130,7 +130,7 @@ class LLMExtractor:
         try:
             return _lessons(self._ask(prompt + correction), exchange, nearest)
         except _Refused as fault:
-            log.warning("The extractor's answer was ignored: %s", fault)
+            logger.warning("The extractor's answer was ignored: %s", fault)
             return []
 
     def _ask(self, prompt: str) -> _Answer:

@@ -93,3 +93,10 @@ def test_about_gives_the_notes_of_every_readable_scope(ana):
     assert set(ana.about().notes) == {"global", "a", "b"}
     assert ana.within(scope="a").about().notes == {"a": "rules of a", "global": "rules of global"}
     assert (ana.within(scope="c").notes(), ana.documents()) == ("", [])
+
+
+def test_a_name_is_no_number_of_any_kind_but_may_hold_one(ana):
+    for name in ("-3", "1.5", "١٢"):
+        with pytest.raises(InvalidInput, match="number"):
+            ana.write(name, "Text.")
+    assert [ana.write(name, "Text.").name for name in ("v1.5", "2026-03")] == ["v1.5", "2026-03"]

@@ -141,3 +141,10 @@ def test_a_pickle_made_after_a_reindex_opens_with_the_new_embedder(memory):
     memory.close()
     with pickle.loads(pickled) as reopened:
         assert reopened.status().embedder == FakeEmbedder(16).name
+
+
+def test_a_closed_store_refuses_even_a_recall_that_could_find_nothing(memory):
+    memory.close()
+    for query, k in (("", 5), ("tea", 0)):
+        with pytest.raises(MemkitError, match="closed"):
+            memory.recall(query, k=k)

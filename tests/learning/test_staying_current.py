@@ -179,3 +179,10 @@ def test_an_old_chat_does_not_replace_what_was_saved_since(me):
     me.learn("Lives in Oslo.")
     say(me, "I live in Lyon.", at="2020-01-01T00:00:00Z")
     assert learned(me) == ["Lives in Oslo."]
+
+
+def test_a_value_counts_as_new_from_when_it_was_last_said(me):
+    say(me, "I live in Lyon.", at="2015-01-01T00:00:00Z")
+    say(me, "I live in Lyon.")
+    say(me, "I live in Rome.", at="2020-01-01T00:00:00Z")
+    assert learned(me) == ["I live in Lyon."]
