@@ -1,5 +1,6 @@
 """Conversations: their turns, and what each carries from one turn to the next."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,6 +15,7 @@ from memkit.ledger.spaces import SPACE, Tx, readable
 _e, _s = entries.c, sessions.c
 _THIS = (_s.space_id == SPACE, _s.name == bindparam("which"), _s.variant == bindparam("view"))
 _GET = select(_s.block, _s.shown, _s.topic, _s.last_seen).where(*_THIS)
+_WITH_A_BLOCK = (_s.space_id == SPACE, _s.block.is_not(None))
 _UPDATE = sessions.update().where(*_THIS)
 
 
@@ -77,7 +79,7 @@ def topic_of(tx: Tx, session: str) -> str | None:
 
 def drop_blocks_showing(tx: Tx, ids: Collection[int]) -> None:
     """Have every block that shows one of these entries built anew."""
-    query = select(_s.name, _s.variant, _s.shown).where(_s.space_id == SPACE, _s.block.is_not(None))
+    query = select(_s.name, _s.variant, _s.shown).where(*_WITH_A_BLOCK)
     if len(ids) == 1:  # the usual case, which the database can narrow down
         query = query.where(cast(_s.shown, Text).contains(str(*ids)))
     for name, variant, shown in tx.run(query).all():
@@ -88,7 +90,13 @@ def drop_blocks_showing(tx: Tx, ids: Collection[int]) -> None:
 def drop_topic(tx: Tx, name: str) -> None:
     """Take a topic out of every session that carries or lists it."""
     tx.update(sessions, _s.topic == name, topic=None)
-    tx.update(sessions, _s.block.contains(name, autoescape=True), block=None, shown=[])
+    # A name with marks in it may have been escaped in a block, so then every block goes.
+    is_plain = name.replace(" ", "").isalnum()
+    listed = re.compile(rf"(?:^ +|, ){name}(?:,|$)" if is_plain else "", re.MULTILINE)
+    blocks = select(_s.name, _s.variant, _s.block).where(*_WITH_A_BLOCK)
+    for session, variant, block in tx.run(blocks).all():
+        if listed.search(block):
+            tx.run(_UPDATE, which=session, view=variant, block=None, shown=[])
 
 
 def drop(tx: Tx, session: str) -> bool:
