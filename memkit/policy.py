@@ -56,7 +56,7 @@ _BRIEF = Signals(
     answer=1.9,
     statement=0.45,
     preference=1.0,
-    own_words=0.8,
+    own_words=1.5,
     voice=1.5,
 )
 _LENGTHY = replace(
@@ -74,7 +74,6 @@ _LENGTHY = replace(
     answer=0.3,
     statement=0.0,
     preference=3.0,
-    own_words=1.5,
 )
 
 

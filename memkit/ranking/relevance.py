@@ -8,6 +8,7 @@ import numpy as np
 from memkit.policy import Policy
 from memkit.ranking import newer, signals, silence
 from memkit.ranking.arrays import Floats, Mask
+from memkit.ranking.catalog import TURN
 from memkit.ranking.pool import Pool
 from memkit.ranking.priors import Asking
 
@@ -17,6 +18,10 @@ From 2.3 on, no weight does."""
 _DECIMALS = 5
 """Two scores that differ only beyond this are a tie, which the newer wins."""
 _SLIGHT = 1e-3
+_OWN_MATCHES = [
+    (signals.NAMES.index(borrowed), signals.NAMES.index(own))
+    for borrowed, own in (("thread", "words"), ("session", "meaning"))
+]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,6 +62,12 @@ def _credit(parts: Floats, pool: Pool) -> Floats:
     """
     credit = np.maximum(parts, 0)
     credit -= credit.min(axis=1, keepdims=True)
+    # Only a turn has others around it. For the rest, these signals repeat their own match.
+    is_alone = pool.facts.type != TURN
+    for borrowed, own in _OWN_MATCHES:
+        moved = credit[borrowed] * is_alone
+        credit[own] += moved
+        credit[borrowed] -= moved
     if (unexplained := credit.max(axis=0) < _SLIGHT).any():
         for name, match in (("meaning", pool.closeness), ("keywords", pool.keywords)):
             credit[signals.NAMES.index(name), unexplained] = match[unexplained].clip(_SLIGHT)

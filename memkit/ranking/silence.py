@@ -24,6 +24,8 @@ _COVER_WORTH = 0.2
 _TELLING_COVER = 0.7
 _OF_THE_BEST = 0.55
 _ALWAYS_CLOSE = 0.3
+_NEARLY = 0.6
+"""The pull of a date on what was said the day before it, or up to two days after."""
 
 
 def relevant(asking: priors.Asking, pool: Pool, eligible: Mask, size: int, policy: Policy) -> Mask:
@@ -33,6 +35,8 @@ def relevant(asking: priors.Asking, pool: Pool, eligible: Mask, size: int, polic
     closeness = np.where(unread, 0, pool.closeness) * eligible
     cover = pool.weights @ pool.held * eligible
     pointed_at = _pointed_at(asking, pool) & eligible
+    if asking.question.only_dates and pointed_at.any():
+        return np.asarray(pointed_at | eligible & (priors.said_on(asking, pool.facts) > _NEARLY))
 
     bar = policy.least_closeness + doubt * (policy.silence_closeness - policy.least_closeness)
     is_close = closeness + _COVER_WORTH * cover >= bar

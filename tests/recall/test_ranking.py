@@ -106,6 +106,12 @@ class TestWhy:
         assert "exact" not in other.why
         assert sum(best.why.values()) == pytest.approx(1) == sum(other.why.values())
 
+    def test_a_concept_owes_nothing_to_turns_around_it(self, memory):
+        for text in ("Drinks green tea.", "Drinks beer at weekends."):
+            memory.learn(text)
+        assert {"words", "meaning"} <= (why := memory.recall("green tea drinks")[0].why).keys()
+        assert why.keys().isdisjoint({"thread", "session"})
+
 
 def test_the_classic_policy_scores_by_cosine_and_cuts_at_its_distance(open_memory, minilm):
     memory = open_memory(embedder=minilm, policy=Policy.classic())

@@ -39,3 +39,11 @@ def test_earlier_askings_are_no_answer_and_do_not_crowd_it_out(memory, askings):
 def test_a_question_that_was_only_ever_asked_gets_nothing(memory):
     memory.record("What is my blood type?")
     assert memory.recall("What is my blood type?") == []
+
+
+def test_a_question_with_only_a_date_gets_only_what_belongs_to_that_date(memory, clock):
+    memory.record("I told Omar about the flood yesterday.", session="a")
+    clock.advance(days=20)
+    turn = memory.record("Finished the puzzle.", session="b")
+    clock.advance(days=1)
+    assert [hit.entry for hit in memory.recall("What did I tell you yesterday?")] == [turn]
