@@ -133,6 +133,10 @@ def path(value: object, what: str) -> Path:
     spelled = os.fsdecode(value)
     if not spelled or "\0" in spelled:
         raise InvalidInput(f"{what} is empty or holds a NUL character. Give a path.")
+    try:
+        os.fsencode(spelled)
+    except UnicodeEncodeError:
+        raise InvalidInput(f"{what} holds a character that no file's name can.") from None
     return Path(os.path.expanduser(spelled))  # noqa: PTH111 - pathlib's raises on "~nobody"
 
 

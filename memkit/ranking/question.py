@@ -77,6 +77,13 @@ _FRAMING = frozenset(
     )
 )
 """In a question about an earlier conversation, these speak of the talk and not of its subject."""
+_FOREIGN_STOPWORDS = frozenset(
+    terms.terms(
+        """el la los las un una y o de del en con por para que qué se es mi cómo le les une et du des
+        est je qui pour der die das ein eine und ist ich was wie von zu il di che è um uma da em"""
+    )
+)
+"""The commonest words of five more languages. Several are English words or names too."""
 _ANY_DOING = frozenset(
     terms.terms("anything happen plan planned schedule up got said told talk discuss chat remember")
 )
@@ -137,12 +144,14 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
     looks_back = recap or bool(side or _LOOKING_BACK.search(own))
     periods = tuple(dates.periods(own, now.date()))
     subject = frozenset(terms.terms(dates.undated(own))) if periods else frozenset()
-    of_dates = frozenset(terms.terms(own)) - subject if periods else frozenset()
+    is_english = bool(_ENGLISH_PROSE.search(own))
+    incidental = set(terms.terms(own)) - subject if periods else set()
+    incidental.update(_FRAMING if looks_back else (), () if is_english else _FOREIGN_STOPWORDS)
     return Question(
         text=text,
         own_start=len(text) - len(own),
         words=tuple(terms.words(text)),
-        incidental=of_dates | _FRAMING if looks_back else of_dates,
+        incidental=frozenset(incidental),
         background=tuple(dict.fromkeys(terms.terms(pasted))),
         periods=periods,
         only_dates=bool(periods) and not earlier and subject <= _EMPTY_TERMS | _ANY_DOING,
@@ -151,7 +160,7 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
         recap=recap,
         wants_advice=bool(_FOR_ADVICE.search(own)) and not looks_back,
         looks_back=looks_back,
-        impersonal=not (looks_back or _SOMEONE.search(text)) and bool(_ENGLISH_PROSE.search(own)),
+        impersonal=is_english and not (looks_back or _SOMEONE.search(text)),
         tense=_tense(own),
         asks=any(map(traits.asks, traits.SENTENCE.findall(own))),
     )

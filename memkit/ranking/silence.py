@@ -21,7 +21,7 @@ _WHEN_TOLD = 0.3
 """Someone who asks "what did I say…" is seldom wrong that they said it."""
 _WHEN_IMPERSONAL = 0.75
 _COVER_WORTH = 0.2
-_TELLING_COVER = 0.7
+_LEAST_COVER, _TELLING_COVER = 0.2, 0.7
 _OF_THE_BEST = 0.55
 _ALWAYS_CLOSE = 0.3
 _NEARLY = 0.6
@@ -40,7 +40,7 @@ def relevant(asking: priors.Asking, pool: Pool, eligible: Mask, size: int, polic
 
     bar = policy.least_closeness + doubt * (policy.silence_closeness - policy.least_closeness)
     is_close = closeness + _COVER_WORTH * cover >= bar
-    shares_terms = cover > np.where(unread, 0, doubt * _TELLING_COVER)
+    shares_terms = cover > np.where(unread, 0, max(_LEAST_COVER, doubt * _TELLING_COVER))
     if not (is_close | shares_terms | pointed_at).any():
         return np.zeros(len(pool), np.bool_)
 

@@ -146,8 +146,9 @@ def test_an_untuned_embedder_finds_answers_and_is_mostly_silent_off_topic(
 @pytest.mark.parametrize("embedder", [MULTILINGUAL], indirect=True)
 @pytest.mark.parametrize(("language", "answers"), [("Spanish", SPANISH), ("Chinese", CHINESE)])
 def test_a_multilingual_model_recalls_by_meaning(tmp_path, embedder, language, answers):
-    found, _ = shares(tmp_path / "store", embedder, answers, ELSEWHERE[language])
+    found, silent = shares(tmp_path / "store", embedder, answers, ELSEWHERE[language])
     assert found >= 0.7
+    assert silent >= 0.6
 
 
 @pytest.mark.parametrize("embedder", [MULTILINGUAL], indirect=True)

@@ -100,6 +100,7 @@ BAD = [
     ("512 characters", lambda view: view.record("x", session="s" * 513)),
     ("NUL", lambda view: view.record("a\0b")),
     ("surrogate", lambda view: view.learn("x", title="\ud800")),
+    ("no file's name", lambda view: view.export("\ud800")),
     ("k must be between", lambda view: view.recall("x", k=10**6)),
     ("k must be a whole number", lambda view: view.top(k="3")),
     ("id must be a number", lambda view: view.get(True)),
