@@ -43,6 +43,9 @@ def _speed(bench: workbench.Workbench, large: int) -> dict[str, float]:
     times, what = speed.recall_in_a_chat(bench), f"recall, {len(chat.turns)} turns"
     comparisons = [
         *(Comparison(what, times["memkit"], n, times[n]) for n in (*peers.NAMES, speed.EMBEDDING)),
+        Comparison(
+            f"{what}, {speed.SCANNING}", times[speed.SCANNING], peers.CHROMA, times[peers.CHROMA]
+        ),
         *speed.recall_at_scale(stores),
         speed.recording(bench),
         *(speed.recording_many(bench, source) for source in bench.sources),

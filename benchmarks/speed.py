@@ -18,6 +18,7 @@ from memkit.embedding import MiniLM
 from memkit.ranking.passages import spans
 
 CHAT_TURNS = 600
+SCANNING = "scanned instead of indexed"
 EMBEDDING = "embedding the question alone"
 
 _HITS = Policy().recall_hits
@@ -37,9 +38,11 @@ def recall_in_a_chat(bench: Workbench) -> dict[str, float]:
     bench.clock.now = conversation.asked_at
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
-        view = record(stack.enter_context(Memory(folder, clock=bench.clock)), conversation)
-        view.flush()
-        calls = {"memkit": view.recall, EMBEDDING: model.embed_query}
+        calls = {EMBEDDING: model.embed_query}
+        for name, policy in (("memkit", Policy()), (SCANNING, Policy(index_threshold=10**9))):
+            memory = stack.enter_context(Memory(folder / name, policy=policy, clock=bench.clock))
+            calls[name] = record(memory, conversation).recall
+            memory.flush()
         for n, name in enumerate(peers.NAMES):
             peer = stack.enter_context(closing(peers.open_peer(name, folder / str(n), model)))
             peer.record(conversation.turns)
