@@ -11,10 +11,10 @@ _STOPS = ".!…。！"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 # `\w` leaves out the marks that accented Latin, Arabic and Indic words are written with.
 _MARKS = "".join(c for c in map(chr, range(0x300, 0x1E00)) if unicodedata.category(c)[0] == "M")
-_WORD = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])++"
-# One token each: don't, non-vegan, -2.5, C++.
+_WORD = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])++"
+# One token each: don't, non-vegan, snake_case, -2.5, C++.
 _TOKEN = re.compile(
-    rf"(?:[-+.](?=\d))?{_WORD}(?:(?:['’`´-]|(?<=\d)[.,:](?=\d)){_WORD})*+[+#]*+"
+    rf"(?:[-+.](?=\d))?{_WORD}(?:(?:['’`´-]|_+|(?<=\d)[.,:](?=\d)){_WORD})*+[+#]*+"
     rf"|[^\s{_QUOTES}][\u3099\u309a]?"
 )
 _QUOTATION = re.compile(

@@ -20,6 +20,7 @@ from memkit.verbatim import find
         ("只用公制", "请你只用公制单位。", "只用公制"),
         ("use C++", "I use C++ daily", "use C++"),
         ("no 🙂", "no 🙂 please", "no 🙂"),
+        ("metric only", "I want _metric only_", "metric only"),
         ("cat", "concatenate a cat", "cat"),
     ],
 )
@@ -39,6 +40,7 @@ def test_words_are_returned_as_they_were_typed(said, text, typed):
         ("use C++", "use C#"),
         ("I use C", "I use C++"),
         ("no cats", "no, cats"),
+        ("use snake", "use snake_case"),
         ("दाल", "दालें"),
         ("", "anything"),
         (' "." ', "anything."),
