@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from memkit.errors import InvalidInput
-from memkit.tools.wording import one_line
+from memkit.tools.wording import faults, one_line
 
 # What models call an argument when they do not use its name.
 _SYNONYMS = {
@@ -24,6 +24,8 @@ _SYNONYMS = {
     "from_": ("from",),
 }
 _BLANKS = ("", "null", "None")
+# Ids count from 1, so a 0 in one of these is a placeholder too.
+_IDS = ("id", "replaces", "answer_id", "work_id")
 
 
 class Parameters:
@@ -58,7 +60,7 @@ class Parameters:
         try:
             return dict(self._model.model_validate(given)), list(unread)
         except ValidationError as error:
-            raise InvalidInput(f"{_faults(error)}. {self._usage()}") from None
+            raise InvalidInput(f"{faults(error)}. {self._usage()}") from None
 
     @cached_property
     def _model(self) -> type[BaseModel]:
@@ -79,8 +81,10 @@ class Parameters:
 
 def _left_blank(parameter: inspect.Parameter, value: object) -> bool:
     """Models fill optional arguments with placeholders rather than leave them out."""
-    optional = parameter.default is not parameter.empty
-    return value is None or (optional and isinstance(value, str) and value.strip() in _BLANKS)
+    if parameter.default is parameter.empty:
+        return value is None
+    value = value.strip() if isinstance(value, str) else value
+    return value is None or value in _BLANKS or (parameter.name in _IDS and value in (0, "0"))
 
 
 def _brief(spec: dict[str, Any]) -> dict[str, Any]:
@@ -89,12 +93,3 @@ def _brief(spec: dict[str, Any]) -> dict[str, Any]:
     if len(choices) > 1:
         return {"anyOf": choices, **brief}
     return {**(choices[0] if choices else {}), **brief}
-
-
-def _faults(error: ValidationError) -> str:
-    faults = []
-    for fault in error.errors(include_url=False, include_input=False):
-        problem = "is missing" if fault["type"] == "missing" else fault["msg"]
-        problem = problem.removeprefix("Value error, ").removeprefix("Input ")
-        faults.append(f"`{fault['loc'][0]}` {problem}")
-    return "; ".join(faults)

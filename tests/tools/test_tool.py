@@ -109,6 +109,13 @@ def test_synonyms_and_placeholders_are_understood(ana, use):
     assert (ana.get(1).text, ana.get(1).pinned) == ("Is vegan.", True)
 
 
+def test_a_zero_for_an_optional_id_is_a_placeholder(ana, use):
+    assert use("save_memory", text="Is vegan.", id=0, replaces="0").text == "Saved as #1."
+    use("open_work", question="diet")
+    assert use("close_work", answer_id=0, work_id=0).text == "Work 1 is closed."
+    assert use("forget_memory", id=0).refused
+
+
 def test_arguments_that_are_not_an_object_are_refused(ana):
     assert "JSON object" in EVERY[0].run(Call(ana), "porto").text
 
