@@ -11,9 +11,8 @@ from google.adk.memory.base_memory_service import BaseMemoryService, SearchMemor
 from google.adk.memory.memory_entry import MemoryEntry
 from google.adk.sessions import Session
 
-from memkit import InvalidInput, Memory, Policy
+from memkit import InvalidInput, Memory
 from memkit.chat import RecordMode, Settings, off_loop
-from memkit.chat.boundary import attempt
 from memkit_adk.events import Said, entry_of, last_exchange, said_in, text_in
 
 T = TypeVar("T")
@@ -42,6 +41,11 @@ class MemkitMemoryService(BaseMemoryService):
         record: RecordMode = "all",
         strict: bool = False,
     ) -> None:
+        if not callable(space):
+            raise InvalidInput(
+                "space is a function of (app_name, user_id). "
+                'For one fixed space, give it memory.within(space="…").'
+            )
         self._settings = Settings(memory, record, strict, user_id_from="to the runner")
         self._space = space
 
@@ -113,11 +117,7 @@ class MemkitMemoryService(BaseMemoryService):
         return self._settings.view(user_id and self._space(app_name, user_id), scope)
 
     async def _guarded(self, what: str, act: Callable[[], T]) -> T | None:
-        memory = self._settings.memory
-        seconds = (Policy() if memory is None else memory.policy).block_timeout_seconds
-        return await off_loop(
-            partial(attempt, what, act, seconds=seconds, strict=self._settings.strict)
-        )
+        return await off_loop(partial(self._settings.attempt, what, act))
 
     def _record(self, view: Memory, session: str, said: list[Said]) -> None:
         # ADK's session still holds the turns that have since been forgotten, so only what follows

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
-from uuid import uuid4
 
 from langchain_classic.base_memory import BaseMemory
 from langchain_core.messages import BaseMessage, HumanMessage
-from pydantic import NonNegativeInt, PrivateAttr
+from pydantic import ConfigDict, NonNegativeInt, PrivateAttr
 
-from memkit import Context, InvalidInput, Memory
+from memkit import Context, InvalidInput, Memory, checks
 from memkit.chat import (
     Conversation,
     Message,
@@ -19,6 +18,8 @@ from memkit.chat import (
     RecentlyUsed,
     RecordMode,
     Settings,
+    checking_fields,
+    new_session,
     off_loop,
     together,
     without_thinking,
@@ -50,6 +51,8 @@ class MemkitMemory(BaseMemory):
     `load_memory` tool.
     """
 
+    model_config = ConfigDict(extra="forbid")
+
     memory: Memory | None = None
     session: str | None = None
     record: RecordMode = "all"
@@ -63,14 +66,15 @@ class MemkitMemory(BaseMemory):
     human_prefix: str = "Human"
     ai_prefix: str = "AI"
 
-    _own_session: str = PrivateAttr(default_factory=lambda: f"chat-{uuid4().hex[:12]}")
+    _own_session: str = PrivateAttr(default_factory=new_session)
     _windows: RecentlyUsed[_Window] = PrivateAttr(default_factory=RecentlyUsed)
     _cleared: bool = False
 
     def __init__(self, *, extractor: ExtractorLike | None = None, **fields: Any) -> None:
-        # Before pydantic sees them, which would turn a MemkitError into one of its own.
         settings = Settings(fields.get("memory"), fields.get("record", "all"))
-        super().__init__(**fields)
+        fields["session"] = checks.optional_name(fields.get("session"), "session")
+        with checking_fields(type(self)):
+            super().__init__(**fields)
         use_extractor(settings, extractor)
 
     @property

@@ -13,12 +13,14 @@ from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 from pydantic_core import to_json
 
-from memkit import Memory
+from memkit import Memory, checks
 from memkit.chat import Message, Question, RecentlyUsed, RecordMode, Settings, off_loop, split
 from memkit_langchain.extractor import ExtractorLike, use_extractor
-from memkit_langchain.messages import spoken, with_recall_block, with_session_block
+from memkit_langchain.messages import is_persons, spoken, with_recall_block, with_session_block
 from memkit_langchain.runs import STATE_KEY, USER_ID_FROM, Run
 from memkit_langchain.tools import MemkitTool, memory_tools
+
+_ANSWERED = "memkit_answered"
 
 
 class NotedTurn(TypedDict):
@@ -30,12 +32,17 @@ class NotedTurn(TypedDict):
     session: str | None
     text: str
     key: str | None
+    message_id: str | None
+    after: str | None
+    """The key of the question before it, if a checkpointer kept that."""
 
 
 class MemkitState(AgentState[Any]):
-    """An agent's state, with a key that callers can neither send nor receive."""
+    """An agent's state, with keys that callers can neither send nor receive."""
 
     memkit: NotRequired[Annotated[NotedTurn | None, PrivateStateAttr]]
+    memkit_answered: NotRequired[Annotated[NotedTurn | None, PrivateStateAttr]]
+    """The turn before, less its text. Only a checkpointer brings it to the next run."""
 
 
 class MemkitMiddleware(AgentMiddleware[MemkitState, Any, Any]):
@@ -64,7 +71,9 @@ class MemkitMiddleware(AgentMiddleware[MemkitState, Any, Any]):
     ) -> None:
         self._settings = Settings(memory, record, strict, USER_ID_FROM)
         self._questions: RecentlyUsed[Question] = RecentlyUsed()
-        self.tools = memory_tools(memory, groups, strict=strict) if tools else []
+        self.tools = (
+            memory_tools(memory, groups, strict=strict) if checks.flag(tools, "tools") else []
+        )
         use_extractor(self._settings, extractor)
 
     def before_agent(self, state: MemkitState, runtime: Runtime[Any]) -> dict[str, Any]:
@@ -100,7 +109,7 @@ class MemkitMiddleware(AgentMiddleware[MemkitState, Any, Any]):
             self._questions.drop(turn["id"])
             question = Question(turn["text"], turn["key"])
             run.conversation(self._settings).answer(question, _final_answer(state))
-        return {STATE_KEY: None}
+        return {STATE_KEY: None, _ANSWERED: turn and {**turn, "text": ""}}
 
     async def aafter_agent(self, state: MemkitState, runtime: Runtime[Any]) -> dict[str, Any]:
         """As `after_agent`, off the event loop."""
@@ -112,7 +121,10 @@ class MemkitMiddleware(AgentMiddleware[MemkitState, Any, Any]):
         conversation = run.conversation(self._settings)
         conversation.name_after(messages)
         turn_id = uuid4().hex
-        question = self._questions.put(turn_id, conversation.hear(asked, earlier=earlier))
+        message_id = next((m.id for m in reversed(state["messages"]) if is_persons(m)), None)
+        after = _key_before(message_id, state.get(_ANSWERED))
+        question = conversation.hear(asked, earlier=earlier, after=after)
+        self._questions.put(turn_id, question)
         return NotedTurn(
             id=turn_id,
             user_id=None if run.user_id is None else str(run.user_id),
@@ -120,6 +132,8 @@ class MemkitMiddleware(AgentMiddleware[MemkitState, Any, Any]):
             session=conversation.session,
             text=question.text,
             key=question.key,
+            message_id=message_id,
+            after=after,
         )
 
     def _with_blocks(self, request: ModelRequest[Any], current: Run) -> ModelRequest[Any]:
@@ -143,6 +157,14 @@ class MemkitMiddleware(AgentMiddleware[MemkitState, Any, Any]):
             request.system_message, messages, blocks.session_block
         )
         return request.override(system_message=system, messages=messages, tools=tools)
+
+
+def _key_before(message_id: str | None, answered: Any) -> str | None:
+    """The key of the question before this one. A run may answer the same message anew."""
+    if not answered:
+        return None
+    key: str | None = answered["after" if answered["message_id"] == message_id else "key"]
+    return key
 
 
 def _usable_tools(request: ModelRequest[Any], read_only: bool) -> list[BaseTool | dict[str, Any]]:

@@ -10,9 +10,10 @@ from langchain_core.callbacks import (
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig
+from pydantic import ConfigDict
 
 from memkit import Memory
-from memkit.chat import Settings, metadata_of, off_loop, text_of
+from memkit.chat import Search, Settings, checking_fields, metadata_of, off_loop, text_of
 from memkit.entries import EntryType
 from memkit_langchain.runs import USER_ID_FROM, Run
 
@@ -25,10 +26,17 @@ class MemkitRetriever(BaseRetriever):
     unless `strict`.
     """
 
+    model_config = ConfigDict(extra="forbid")
+
     memory: Memory | None = None
     k: int = 4
-    types: list[EntryType] | None = None
+    types: list[EntryType] | EntryType | None = None
     strict: bool = False
+
+    def __init__(self, **fields: Any) -> None:
+        with checking_fields(type(self)):
+            super().__init__(**fields)
+        Search.checked(self.k, self.types)
 
     # BaseRetriever does not hand the config down, and the user id is in it.
     def invoke(
@@ -56,7 +64,8 @@ class MemkitRetriever(BaseRetriever):
 
     def _search(self, query: str, run: Run, k: int | None) -> list[Document]:
         settings = Settings(self.memory, strict=self.strict, user_id_from=USER_ID_FROM)
-        hits = run.conversation(settings).search(query, self.k if k is None else k, self.types)
+        wanted = Search.checked(self.k if k is None else k, self.types)
+        hits = run.conversation(settings).search(query, wanted)
         return [
             Document(text_of(hit), id=str(hit.entry.id), metadata=metadata_of(hit)) for hit in hits
         ]

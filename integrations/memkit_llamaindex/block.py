@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
-from uuid import uuid4
 
 from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemoryBlock
 from llama_index.core.utils import get_tokenizer
-from pydantic import Field, PrivateAttr
+from pydantic import ConfigDict, Field, PrivateAttr
 
 from memkit import Memory
 from memkit.chat import (
@@ -19,6 +18,8 @@ from memkit.chat import (
     RecentlyUsed,
     RecordMode,
     Settings,
+    checking_fields,
+    new_session,
     off_loop,
     split,
     together,
@@ -46,6 +47,8 @@ class MemkitBlock(BaseMemoryBlock[Any]):
     `MemkitMemory`.
     """
 
+    model_config = ConfigDict(extra="forbid")
+
     name: str = "memkit"
     priority: int = Field(default=1, description="LlamaIndex never truncates a block of 0.")
     memory: Memory | None = None
@@ -53,14 +56,14 @@ class MemkitBlock(BaseMemoryBlock[Any]):
     strict: bool = False
     loadable: bool | None = None
 
-    _own_session: str = PrivateAttr(default_factory=lambda: f"chat-{uuid4().hex[:12]}")
+    _own_session: str = PrivateAttr(default_factory=new_session)
     _open: RecentlyUsed[_Open] = PrivateAttr(default_factory=RecentlyUsed)
 
     def __init__(self, *, extractor: ExtractorLike | None = None, **fields: Any) -> None:
-        # Before pydantic sees them, which would turn a MemkitError into one of its own.
         settings = Settings(fields.get("memory"), fields.get("record", "all"))
-        Conversation(settings)
-        super().__init__(**fields)
+        settings.require_space()
+        with checking_fields(type(self)):
+            super().__init__(**fields)
         use_extractor(settings, extractor)
 
     async def _aget(

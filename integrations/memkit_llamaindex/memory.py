@@ -8,19 +8,21 @@ from llama_index.core.memory import InsertMethod
 from llama_index.core.memory import Memory as ShortTermMemory
 from llama_index.core.storage.chat_store.base_db import MessageStatus
 from llama_index.core.storage.chat_store.sql import SQLAlchemyChatStore
-from pydantic import NonNegativeInt, PrivateAttr
+from pydantic import ConfigDict, NonNegativeInt, PrivateAttr
 
-from memkit import Context, Memory
+from memkit import Context, Memory, checks
 from memkit.chat import (
     Conversation,
     Message,
     Question,
     RecordMode,
     Settings,
+    checking_fields,
     off_loop,
     together,
     trimmed,
 )
+from memkit.memory import Name
 from memkit_llamaindex.extractor import ExtractorLike, use_extractor
 from memkit_llamaindex.messages import (
     as_literal,
@@ -39,6 +41,8 @@ class MemkitMemory(ShortTermMemory):
     Build it with `from_defaults`.
     """
 
+    model_config = ConfigDict(extra="forbid")
+
     memory: Memory | None = None
     system_prompt: str | None = None
     record: RecordMode = "all"
@@ -49,9 +53,10 @@ class MemkitMemory(ShortTermMemory):
     _progress: Progress = PrivateAttr(default_factory=Progress)
 
     def __init__(self, **fields: Any) -> None:
-        # Before pydantic sees them, which would turn a MemkitError into one of its own.
-        Conversation(Settings(fields.get("memory"), fields.get("record", "all")))
-        super().__init__(**{"token_limit": type(self).model_fields["token_limit"].default} | fields)
+        Settings(fields.get("memory"), fields.get("record", "all")).require_space()
+        fields.setdefault("token_limit", type(self).model_fields["token_limit"].default)
+        with checking_fields(type(self)):
+            super().__init__(**fields)
 
     @classmethod
     def class_name(cls) -> str:
@@ -62,7 +67,7 @@ class MemkitMemory(ShortTermMemory):
     def from_defaults(  # type: ignore[override]
         cls,
         memory: Memory | None = None,
-        session_id: str | None = None,
+        session_id: Name | None = None,
         *,
         system_prompt: str | None = None,
         record: RecordMode = "all",
@@ -80,7 +85,9 @@ class MemkitMemory(ShortTermMemory):
         `loadable` says whether the model has `load_memory`; by default the agent's tools do. The
         other arguments are those of LlamaIndex's `Memory.from_defaults`.
         """
-        base = ShortTermMemory.from_defaults(session_id=session_id, **short_term)
+        session = checks.optional_name(session_id, "session_id")
+        with checking_fields(cls):
+            base = ShortTermMemory.from_defaults(session_id=session, **short_term)
         made = cls(
             **dict(base),
             memory=memory,
@@ -105,11 +112,8 @@ class MemkitMemory(ShortTermMemory):
         text = (input.content or "") if isinstance(input, ChatMessage) else input
         question = self._progress.read(text, reader)
         blocks = await off_loop(partial(self._blocks, question, messages, reader))
-        prompt, session, recall = (
-            self.system_prompt or "",
-            blocks.session_block,
-            blocks.recall_block,
-        )
+        prompt = self.system_prompt or ""
+        session, recall = blocks.session_block, blocks.recall_block
         if text is not None and self._progress.read_first:
             # A context engine writes the system message, and adds the question after ours.
             ahead = together(prompt, session, recall)

@@ -8,7 +8,7 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
 from memkit import Hit, Memory
-from memkit.chat import Conversation, Settings, metadata_of, off_loop, text_of
+from memkit.chat import Conversation, Search, Settings, metadata_of, off_loop, text_of
 from memkit.entries import EntryType
 
 # Who said it and when help a model; ids and scores only cost tokens.
@@ -36,13 +36,13 @@ class MemkitRetriever(BaseRetriever):
         callback_manager: CallbackManager | None = None,
     ) -> None:
         super().__init__(callback_manager=callback_manager)
-        self._conversation = Conversation(Settings(memory, strict=strict))
-        self._k = k
-        self._types = types
+        self._settings = Settings(memory, strict=strict)
+        self._settings.require_space()
+        self._wanted = Search.checked(k, types)
         self._placeholder = placeholder
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        hits = self._conversation.search(query_bundle.query_str, self._k, self._types)
+        hits = Conversation(self._settings).search(query_bundle.query_str, self._wanted)
         if not hits and self._placeholder:
             return [NodeWithScore(node=TextNode(text=self._placeholder), score=0.0)]
         return [_node(hit) for hit in hits]

@@ -2,10 +2,12 @@
 
 from memkit.chat.boundary import off_loop
 from memkit.chat.conversation import Conversation, Question
+from memkit.chat.fields import checking_fields
 from memkit.chat.fitting import together, trimmed
 from memkit.chat.messages import Message, image_at, image_of, split
+from memkit.chat.naming import new_session
 from memkit.chat.recent import RecentlyUsed
-from memkit.chat.retrieved import metadata_of, text_of
+from memkit.chat.retrieved import Search, metadata_of, text_of
 from memkit.chat.settings import RecordMode, Settings, learn_with
 from memkit.importing.content import without_thinking
 
@@ -15,11 +17,14 @@ __all__ = [
     "Question",
     "RecentlyUsed",
     "RecordMode",
+    "Search",
     "Settings",
+    "checking_fields",
     "image_at",
     "image_of",
     "learn_with",
     "metadata_of",
+    "new_session",
     "off_loop",
     "split",
     "text_of",

@@ -5,16 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from memkit import checks
 from memkit.chat import recording
 from memkit.chat.boundary import attempt
 from memkit.chat.messages import Message
 from memkit.chat.naming import name_session
+from memkit.chat.retrieved import Search
 from memkit.chat.settings import Settings
-from memkit.entries import Concept, EntryType, Quote, Role
-from memkit.errors import NotFound
+from memkit.entries import Concept, Quote, Role
+from memkit.errors import InvalidInput, NotFound
 from memkit.memory import Memory
-from memkit.policy import Policy
 from memkit.results import Context, Hit
 from memkit.tools import Call, Reply, Tool
 
@@ -38,7 +37,10 @@ class Question:
 
 
 class Conversation:
-    """A memory, a space and a session. Raises MissingSpace when there is no space."""
+    """A memory, a space and a session. Raises MissingSpace when there is no space.
+
+    Make one for each hook or call: a memory that cannot be opened is waited for only once.
+    """
 
     def __init__(
         self,
@@ -50,9 +52,7 @@ class Conversation:
     ) -> None:
         self.session = session
         self._settings = settings
-        self._open = partial(settings.view, user_id, scope)
-        self._memory: Memory | None = None
-        self._view()
+        self._memory = settings.attempt("open the memory", partial(settings.view, user_id, scope))
 
     def name_after(self, messages: Sequence[Message]) -> None:
         """With no session given, find the one that `messages` open or continue."""
@@ -65,11 +65,13 @@ class Conversation:
         *,
         earlier: Sequence[Message] | None = None,
         answered: bool = False,
+        after: str | None = None,
     ) -> Question:
         """Record the person's latest messages, once however often they are sent.
 
         Pass as `earlier` a history that the client keeps; a caller that keeps its own says only
-        whether the last turn was `answered`.
+        whether the last turn was `answered`. `after` is the key of the last question answered, if
+        known: a trimmed history can read the same at two places in a conversation.
         """
         asked = [message for message in asked if not message.is_empty]
         question = Question(next((m.text for m in reversed(asked) if m.text.strip()), ""))
@@ -80,7 +82,9 @@ class Conversation:
         waiting = 0 if settled else min(len(asked), recording.MOST_AT_ONCE)
 
         def record(memory: Memory, message: Message) -> recording.Heard:
-            place = None if earlier is None else recording.place_of(memory, session, earlier, asked)
+            place = after
+            if place is None and earlier is not None:
+                place = recording.place_of(memory, session, earlier, asked)
             return recording.record_question(memory, session, message, place=place, waiting=waiting)
 
         for message in asked:
@@ -129,11 +133,13 @@ class Conversation:
         turns = self._try("load the recent turns", lambda m: m.recent(session, limit))
         return [Message.of(turn) for turn in turns or ()]
 
-    def search(self, query: str, k: int, types: Sequence[EntryType] | None) -> Sequence[Hit]:
-        """A retriever's hits. No weight moves. A bad `k` is the caller's mistake, and raises."""
-        checks.count(k, "k", least=1)
+    def search(self, query: str, wanted: Search) -> Sequence[Hit]:
+        """A retriever's hits. No weight moves."""
+        if not isinstance(query, str):
+            raise InvalidInput(f"query must be a string, not {type(query).__name__}.")
         if not query.strip():
             return ()
+        k, types = wanted.k, wanted.types
         return self._try("search", lambda m: m.recall(query, k=k, types=types, silent=True)) or ()
 
     def run(self, tool: Tool, arguments: Mapping[str, Any], said: Sequence[str] | None) -> Reply:
@@ -172,23 +178,12 @@ class Conversation:
 
     def _recording(self, role: Role) -> str | None:
         """The session in which to record what `role` says, or None if it is not recorded."""
-        if self._settings.record not in ("all", role) or self._view() is None or self.read_only:
+        if self._settings.record not in ("all", role) or self._memory is None or self.read_only:
             return None
         return self.session
 
-    def _view(self) -> Memory | None:
-        if self._memory is None:
-            given = self._settings.memory
-            self._memory = attempt(
-                "open the memory",
-                self._open,
-                seconds=(Policy() if given is None else given.policy).block_timeout_seconds,
-                strict=self._settings.strict,
-            )
-        return self._memory
-
     def _try(self, what: str, act: Callable[[Memory], T], patience: float = 1.0) -> T | None:
-        if (memory := self._view()) is None:
+        if (memory := self._memory) is None:
             return None
         seconds = memory.policy.block_timeout_seconds * patience
         return attempt(what, partial(act, memory), seconds=seconds, strict=self._settings.strict)

@@ -6,6 +6,7 @@ session; it never loses or repeats one.
 """
 
 from collections.abc import Callable, Sequence
+from uuid import uuid4
 
 from memkit.chat.messages import Message, digest, split
 from memkit.chat.recording import among, opening_only
@@ -15,6 +16,11 @@ from memkit.memory import Memory
 _INTERLEAVED = 16
 # More entries than one exchange can teach.
 _LESSONS = 32
+
+
+def new_session() -> str:
+    """A name for a conversation that one object keeps from start to end."""
+    return f"chat-{uuid4().hex[:12]}"
 
 
 def name_session(memory: Memory, messages: Sequence[Message]) -> str:

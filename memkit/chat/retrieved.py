@@ -1,10 +1,27 @@
-"""A hit as a framework's retriever hands it on."""
+"""What a framework's retriever asks for, and a hit as it hands it on."""
 
-from memkit.entries import Concept, Document, Quote, Turn, searchable_text
+from dataclasses import dataclass
+from typing import Self
+
+from memkit import checks
+from memkit.entries import ENTRY_TYPES, Concept, Document, EntryType, Quote, Turn, searchable_text
 from memkit.results import Hit
 
 # Past this, the matching passage stands for an entry, which may run to a megabyte.
 _WHOLE_CHARACTERS = 4000
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """How many hits a retriever wants, and of which types."""
+
+    k: int
+    types: frozenset[EntryType] | None
+
+    @classmethod
+    def checked(cls, k: object, types: object) -> Self:
+        """A mistake here is the application's, so it raises however lenient the settings."""
+        return cls(checks.count(k, "k", least=1), checks.choices(types, "type", ENTRY_TYPES))
 
 
 def text_of(hit: Hit) -> str:

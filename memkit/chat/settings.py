@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, TypeVar, get_args
 from uuid import UUID
 
+from memkit.chat.boundary import attempt
 from memkit.defaults import default
 from memkit.errors import InvalidInput, MissingSpace
 from memkit.learning.lessons import Extractor
 from memkit.learning.llm import LLMExtractor
 from memkit.memory import Memory
+from memkit.policy import Policy
+
+T = TypeVar("T")
 
 RecordMode: TypeAlias = Literal["all", "user", "none"]
 
@@ -38,6 +42,15 @@ class Settings:
     def read_only(self) -> bool:
         """Whether the memory is known to be read-only. The default is not opened to find out."""
         return self.memory is not None and self.memory.read_only
+
+    def attempt(self, what: str, act: Callable[[], T]) -> T | None:
+        """The result of `act`, which may have to open the memory, or None if that fails."""
+        policy = Policy() if self.memory is None else self.memory.policy
+        return attempt(what, act, seconds=policy.block_timeout_seconds, strict=self.strict)
+
+    def require_space(self) -> None:
+        """Raise now if the memory is unbound, for an integration whose runs have no user id."""
+        self.attempt("open the memory", self.view)
 
     def view(self, user_id: object = None, scope: str | None = None) -> Memory:
         """A bound memory as it is; otherwise the space of `user_id`. There is no shared space."""

@@ -9,11 +9,12 @@ from langchain.agents.middleware import (
     HumanInTheLoopMiddleware,
     ModelRetryMiddleware,
     SummarizationMiddleware,
+    before_model,
     dynamic_prompt,
 )
 from langchain.agents.structured_output import ToolStrategy
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, SystemMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
@@ -326,3 +327,24 @@ def test_the_extractor_stays_out_of_the_users_stream(ana):
     chunks = agent.stream(ask("Hello."), THREAD, stream_mode="messages")
     assert "".join(chunk.text for chunk, _ in chunks) == "Noted."
     assert extractor.received
+
+
+def test_a_thread_that_is_trimmed_loses_no_message_that_is_said_again(ana):
+    @before_model
+    def trim(state, runtime):
+        return {"messages": [RemoveMessage(message.id) for message in state["messages"][:-1]]}
+
+    agent, _ = agent_on(ana, before=[trim], checkpointer=InMemorySaver())
+    said = ["Go on.", "Yes.", "Go on.", "Yes.", "Yes.", "Yes."]
+    for words in said:
+        agent.invoke(ask(words), THREAD)
+    assert [turn.text for turn in ana.recent("chat-1") if turn.role == "user"] == said
+
+
+@pytest.mark.parametrize("removed", [0, 1])
+def test_a_thread_that_is_run_again_with_no_new_message_repeats_no_question(ana, removed):
+    agent, _ = agent_on(ana, "A.", "B.", "C.", checkpointer=InMemorySaver())
+    agent.invoke(ask("One?"), THREAD)
+    answer = agent.invoke(ask("Two?"), THREAD)["messages"][-1]
+    agent.invoke({"messages": [RemoveMessage(answer.id)] * removed}, THREAD)
+    assert [turn.text for turn in ana.recent("chat-1")] == ["One?", "A.", "Two?", "B.", "C."]
