@@ -16,6 +16,7 @@ from memkit.ledger.documents import listing
 from memkit.ledger.entries import Reader
 from memkit.ledger.sessions import Carried
 from memkit.ledger.spaces import digest
+from memkit.recall import Opening
 from memkit.results import About, Context, Hit, Hits
 from memkit.view import View
 
@@ -48,7 +49,7 @@ def assemble(
             k=policy.recall_hits,
             topic=topic,
             session=session,
-            exclude=frozenset(carried.shown),
+            opening=Opening(carried.block or "", frozenset(carried.shown)),
             visible=visible,
         )
     block = blocks.recall_block(hits, query, scope=view.scope, policy=policy, loadable=loadable)

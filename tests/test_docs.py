@@ -42,7 +42,9 @@ def test_the_examples_run(program, need, tmp_path):
         pytest.skip(f"{need} is not installed")
     (tmp_path / "example.py").write_text(program, encoding="utf-8")
     command = [sys.executable, "example.py"]
-    ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    ran = subprocess.run(
+        command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600
+    )
     assert ran.returncode == 0, ran.stderr
 
 

@@ -95,7 +95,7 @@ def _add(read: Reader, new: Concept, successor: Concept | Quote | None) -> Conce
     new = replace(new, id=filing.next_id(read.tx))
     if successor:
         new = replace(new, replaced_by=successor.id, replaced_at=_last_said(read, successor))
-    filing.add(read.tx, [new])
+    filing.add(read, [new])
     return new
 
 
@@ -109,7 +109,7 @@ def _rewrite(read: Reader, old: Concept, new: Concept) -> Concept:
         topic=new.topic or old.topic,
         pinned=new.pinned or old.pinned,
     )
-    filing.rewrite(read.tx, rewritten)
+    filing.rewrite(read, rewritten)
     return rewritten
 
 
@@ -118,7 +118,7 @@ def _merge(read: Reader, twin: Concept, new: Concept, *, bump: bool) -> Concept:
     merged = replace(merged, topic=twin.topic or new.topic, pinned=new.pinned)
     if new.scope == GLOBAL != twin.scope:
         merged = replace(merged, scope=GLOBAL)
-        filing.refile(read.tx, merged)
+        filing.refile(read, merged)
     else:
         entries.save(read.tx, merged)
     return merged

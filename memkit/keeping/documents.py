@@ -97,7 +97,7 @@ def _put(read: Reader, scope: str, name: str, text: str, title: str | None) -> D
             created_at=read.now,
             updated_at=read.now,
         )
-        filing.add(tx, [new])
+        filing.add(read, [new])
         return new
     # A title that was given stays. One that was only the first line follows the text.
     title = title or (title_of(text) if old.title == title_of(old.text) else old.title)
@@ -105,5 +105,5 @@ def _put(read: Reader, scope: str, name: str, text: str, title: str | None) -> D
         return old
     documents.supersede(tx, old, read.now, read.now - timedelta(days=read.policy.version_days))
     new = replace(old, text=text, title=title, version=old.version + 1, updated_at=read.now)
-    filing.rewrite(tx, new)
+    filing.rewrite(read, new)
     return new

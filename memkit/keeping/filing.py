@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from memkit import sameness
 from memkit.entries import Concept, Document, Entry, Quote, Turn
 from memkit.ledger import Tx, entries, passages, sessions
+from memkit.ledger.entries import Reader
 from memkit.ledger.spaces import digest
 from memkit.ranking.passages import split
 
@@ -38,35 +39,36 @@ def fingerprint(entry: Entry) -> bytes | None:
             return digest("quote", " ".join(entry.text.casefold().split()).rstrip(".!"))
 
 
-def add(tx: Tx, new: Sequence[Entry]) -> None:
+def add(read: Reader, new: Sequence[Entry]) -> None:
     """Store new entries."""
-    entries.insert(tx, [(entry, fingerprint(entry)) for entry in new])
-    _cut(tx, new)
+    entries.insert(read.tx, [(entry, fingerprint(entry)) for entry in new])
+    _cut(read, new)
 
 
-def adopt(tx: Tx, restored: Sequence[Entry]) -> None:
+def adopt(read: Reader, restored: Sequence[Entry]) -> None:
     """Make what an export leaves out, for entries whose rows are stored already."""
     for entry in restored:
         if mark := fingerprint(entry):
-            entries.save(tx, entry, fingerprint=mark)
-    _cut(tx, restored)
+            entries.save(read.tx, entry, fingerprint=mark)
+    _cut(read, restored)
 
 
-def refile(tx: Tx, entry: Entry) -> None:
+def refile(read: Reader, entry: Entry) -> None:
     """Store a change to an entry that recall must learn of."""
-    entries.save(tx, entry, fingerprint=fingerprint(entry))
-    passages.remove(tx, [entry.id])
-    _cut(tx, [entry])
+    entries.save(read.tx, entry, fingerprint=fingerprint(entry))
+    passages.remove(read.tx, [entry.id])
+    _cut(read, [entry])
 
 
-def rewrite(tx: Tx, entry: Entry) -> None:
+def rewrite(read: Reader, entry: Entry) -> None:
     """Store an entry's new text or its retirement, and drop all that showed it as it was."""
-    refile(tx, entry)
-    sessions.drop_blocks_showing(tx, {entry.id})
+    refile(read, entry)
+    sessions.drop_blocks_showing(read.tx, {entry.id})
 
 
-def _cut(tx: Tx, new: Sequence[Entry]) -> None:
-    passages.add(tx, [(entry.id, one) for entry in new if _is_live(entry) for one in split(entry)])
+def _cut(read: Reader, new: Sequence[Entry]) -> None:
+    live, zone = filter(_is_live, new), read.policy.zone
+    passages.add(read.tx, [(entry.id, one) for entry in live for one in split(entry, zone)])
 
 
 def _is_live(entry: Entry) -> bool:

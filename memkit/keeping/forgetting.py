@@ -61,7 +61,7 @@ def _delete(read: Reader, named: Sequence[Entry]) -> list[int]:
         quote = learned[id]
         # A quote's context was taken from a turn, perhaps one of these.
         if isinstance(quote, Quote) and quote.context:
-            filing.rewrite(tx, replace(quote, context=None))
+            filing.rewrite(read, replace(quote, context=None))
     deletion.entries(tx, list(doomed.values()))
     exchanges.drop_with(tx, list(turns))
     sessions.drop_blocks_showing(tx, doomed.keys())

@@ -48,7 +48,7 @@ def keep(
         entries.save(read.tx, kept, last_touched=max(new.created_at, twin.created_at))
     else:
         kept = replace(new, id=filing.next_id(read.tx))
-        filing.add(read.tx, [kept])
+        filing.add(read, [kept])
     if old is not None:
         succession.retire(read, old, kept.id, new.created_at)
     concepts.link(read.tx, kept.id, turn_id)

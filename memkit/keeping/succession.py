@@ -61,7 +61,7 @@ def retire(read: Reader, old: Concept | Quote, successor_id: int, at: datetime) 
         retired = replace(old, replaced_by=successor_id, replaced_at=at)
         if isinstance(retired, Concept):
             retired = replace(retired, last_touched=read.now)  # its weight was read as of now
-        filing.rewrite(read.tx, retired)
+        filing.rewrite(read, retired)
 
 
 def history(view: View, id: object) -> list[Concept | Quote]:

@@ -91,7 +91,7 @@ def record(
             new.append(turn)
             files[turn.id] = said.files
         turns.append(turn)
-    filing.add(tx, new)
+    filing.add(read, new)
     if learn:
         patience = timedelta(seconds=read.policy.unanswered_seconds)
         exchanges.enqueue(tx, new, files, read.now, read.now + patience)

@@ -43,7 +43,7 @@ def restore(view: View, file: File) -> int:
         for batch in batches(sorted(new)):
             restored = undecayed.where(schema.entries.c.id.in_(batch))
             _check_names_are_free(read, restored)
-            filing.adopt(tx, restored)
+            filing.adopt(read, restored)
         works = (row["id"] for row in contents.rows[schema.works])
         tx.last_entry = max(tx.last_entry, contents.last_entry, *new)
         tx.last_work = max(tx.last_work, contents.last_work, *works)

@@ -42,7 +42,8 @@ _WEEKDAY = r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
 
 _Match = re.Match[str]
 _ANY_CUE = re.compile(
-    rf"\b(?:{_MONTH}|{_YEAR}|ago|last|past|previous|this|next|tonight|tomorrow)\b|day\b"
+    rf"\b(?:{_MONTH}|{_YEAR}|ago|last|past|previous|this|next|tonight|tomorrow)\b"
+    r"|(?:day|week|month|year)s?\b"
 )
 """Most text names no date, and one search says so sooner than a dozen."""
 _PAST = re.compile(r"\b(?:was|were|had|did|went|said|told|last|since|happened|(?:i|we) \w+ed)\b")
@@ -50,10 +51,10 @@ _PAST = re.compile(r"\b(?:was|were|had|did|went|said|told|last|since|happened|(?
 
 @dataclass(frozen=True, slots=True)
 class _Said:
-    """When a text was said, and how far ahead a date with no year may lie."""
+    """When a text was said, and whether it is about the past."""
 
     today: date
-    months_ahead: int
+    looks_back: bool
 
 
 def periods(text: str, today: date) -> list[Period]:
@@ -64,7 +65,7 @@ def periods(text: str, today: date) -> list[Period]:
     text, found = text.lower(), []
     if not _ANY_CUE.search(text):
         return []
-    said = _Said(today, months_ahead=1 if _PAST.search(text) else 6)
+    said = _Said(today, looks_back=bool(_PAST.search(text)))
     for pattern, read in _FORMS:
         for match in pattern.finditer(text):
             try:
@@ -96,7 +97,8 @@ def _months(year: int, month: int, count: int = 1) -> Period:
 def _year_of(match: _Match, month: int, said: _Said) -> int:
     if year := match.groupdict().get("year"):
         return int(year)
-    return (said.today.year * 12 + said.today.month + said.months_ahead - month) // 12
+    months_ahead = 1 if said.looks_back else 6
+    return (said.today.year * 12 + said.today.month + months_ahead - month) // 12
 
 
 def _month_of(match: _Match) -> int:
@@ -107,6 +109,14 @@ def _month_of(match: _Match) -> int:
 def _day(match: _Match, said: _Said) -> Period:
     month = _month_of(match)
     return _days(date(_year_of(match, month, said), month, int(match["day"])))
+
+
+def _numeric_day(match: _Match, said: _Said) -> Period:
+    """Only where the order is plain: 25/12 is a day, and 3/4 could be two."""
+    month, day = sorted((int(match["one"]), int(match["other"])))
+    if month != day <= len(_MONTHS):
+        raise ValueError("the order of day and month is unknown")
+    return _days(date(int(match["year"]), month, day))
 
 
 def _month(match: _Match, said: _Said) -> Period:
@@ -136,6 +146,11 @@ def _ago(match: _Match, said: _Said) -> Period:
     return _days(said.today - timedelta(days=_count(match) * unit + slack), 2 * slack + 1)
 
 
+def _from_now(match: _Match, said: _Said) -> Period:
+    unit = _UNIT_DAYS[match["unit"]]
+    return _days(said.today + timedelta(days=_count(match) * unit - unit // 2), unit // 2 * 2 + 1)
+
+
 def _lately(match: _Match, said: _Said) -> Period:
     count = _count(match) if match["count"] else 1
     return Period(said.today - timedelta(days=count * _UNIT_DAYS[match["unit"]]), said.today)
@@ -160,18 +175,20 @@ def _calendar_unit(match: _Match, said: _Said) -> Period:
 
 def _weekday(match: _Match, said: _Said) -> Period:
     ahead = (_WEEKDAYS.index(match["weekday"][:3]) - said.today.weekday()) % 7
-    coming = match["step"] in ("this", "next")
+    coming = match["step"] in ("this", "next") if match["step"] else not said.looks_back
     return _days(said.today + timedelta(days=ahead if coming else ahead - 7))
 
 
 _READERS: tuple[tuple[str, Callable[[_Match, _Said], Period]], ...] = (
     (rf"{_YEAR}[-/](?P<month>\d\d?)[-/]{_DAY}", _day),
+    (rf"(?P<one>\d\d?)[-/.](?P<other>\d\d?)[-/.]{_YEAR}", _numeric_day),
     (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _day),
     (rf"{_MONTH}\.? (?:the )?{_DAY}(?:, ?| |\b){_YEAR}?", _day),
     (r"day before yesterday|yesterday|last night|tomorrow", _near_day),
     (r"today|tonight|this (?:morning|afternoon|evening)", _near_day),
     (rf"(?:{_STEP}|on) {_WEEKDAY}", _weekday),
     (rf"{_COUNT} {_UNIT} ago", _ago),
+    (rf"in {_COUNT} {_UNIT}(?=' time| from now| *(?:[.,!?]|$))", _from_now),
     (rf"the (?:last|past) (?:{_COUNT} )?{_UNIT}(?! of)", _lately),
     (rf"(?<!the ){_STEP} (?P<unit>weekend|week|month|year)", _calendar_unit),
     (rf"{_MONTH},? (?:of )?{_YEAR}", _month),

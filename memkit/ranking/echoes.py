@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from memkit.ranking import terms
 from memkit.ranking.arrays import Ints
 from memkit.ranking.catalog import NOWHERE, TURN, Catalog
 from memkit.ranking.matching import Matches
@@ -10,6 +11,10 @@ from memkit.ranking.traits import Trait
 
 _LEAST_COVER = 0.8
 _MOST_LENGTH = 1.3
+_PREAMBLE = terms.hashed(
+    terms.terms("hey hi hello ok sorry please thanks quick question remind tell remember btw")
+)
+"""What people put before a question without adding to it."""
 
 
 def find(question: Question, digest: int, catalog: Catalog, matches: Matches) -> Ints:
@@ -18,9 +23,17 @@ def find(question: Question, digest: int, catalog: Catalog, matches: Matches) ->
         return np.zeros(0, np.int64)
     facts = catalog.facts
     rows = np.flatnonzero((facts.digest == digest) | (matches.cover >= _LEAST_COVER))
+    if not len(rows):
+        return rows
     said = facts.length[rows] - (facts.speaker[rows] != 0)
-    alike = (said <= _MOST_LENGTH * len(matches.words)) & (facts.siblings[rows] == 1)
-    alike &= facts.traits[rows] & int(Trait.ONLY_ASKS) != 0
+    only_asks = facts.traits[rows] & int(Trait.ONLY_ASKS) != 0
+    alike = only_asks & (said <= _MOST_LENGTH * len(matches.words))
+    _, holding, _ = catalog.postings.find(_PREAMBLE)
+    ends_asking = facts.traits[rows] & int(Trait.ENDS_ASKING) != 0
+    alike |= ends_asking & (
+        said - np.bincount(holding, None, len(facts))[rows] <= len(matches.words)
+    )
+    alike &= facts.siblings[rows] == 1
     same = facts.digest[rows] == digest
     rows = rows[(alike | same) & (facts.type[rows] == TURN) & catalog.alive[rows]]
     # What the assistant asked is no echo: the person's reply to it is the answer.

@@ -13,19 +13,24 @@ _RIVALS = 6
 """Only so many of the entries closest to the question can supersede one of the leaders."""
 _LONGEST = {Tense.PAST: 0, Tense.PRESENT: 7, Tense.NOW: 20}
 """In terms. A longer passage is about several things, and a newer one may change any of them."""
-_SAME, _RESTATED, _RELATED = 0.995, 0.7, 0.28
-"""The closeness of two passages that say the same, differ in a detail, or share a subject."""
+_SAME, _RESTATED, _REWORDED, _RELATED = 0.995, 0.7, 0.5, 0.28
+"""The closeness of passages that say the same, differ in a detail or in wording too, or only share
+a subject."""
+_VALUES = int(Trait.NAME | Trait.NUMBER | Trait.DATE)
 _AS_CLOSE, _HALF_AS_CLOSE = 0.8, 0.5
 
 
-def lift(question: Question, pool: Pool, scores: Floats, relevant: Mask, lead: float) -> Floats:
+def lift(
+    question: Question, pool: Pool, scores: Floats, relevant: Mask, lead: float
+) -> tuple[Floats, Mask]:
     """What to add to `scores` so that nothing among the best stands above what supersedes it.
 
     One that tells of a change ends `lead` above the older. Any other only draws level, so that
-    weight still decides between two concepts.
+    weight still decides between two concepts. The mask marks both sides of each change.
     """
+    conflicting = np.zeros(len(pool), np.bool_)
     if question.periods or not lead:
-        return np.zeros(len(scores))
+        return np.zeros(len(pool)), conflicting
     facts, lifted = pool.facts, scores.copy()
     order = np.empty(len(pool), np.int64)
     order[np.lexsort((facts.id, facts.at))] = np.arange(len(pool))
@@ -35,13 +40,15 @@ def lift(question: Question, pool: Pool, scores: Floats, relevant: Mask, lead: f
         newer &= (facts.assistant == facts.assistant[old]) & relevant & relevant[old]
         likeness = pool.calibrated(pool.vectors @ pool.vectors[old])
         level = _as_good(pool, old, likeness)
-        if statements[old] and facts.length[old] <= _LONGEST[question.tense]:
+        if question.asks and statements[old] and facts.length[old] <= _LONGEST[question.tense]:
             level |= statements & _restates(pool, old, likeness)
             changes = np.flatnonzero(newer & statements & _changes(pool, old, likeness))
-            steps = lead * (1 + order[changes] / len(pool)) * question.asks
+            steps = lead * (1 + order[changes] / len(pool))
             lifted[changes] = np.maximum(lifted[changes], scores[old] + steps)
+            conflicting[changes] = True
+            conflicting[old] |= bool(len(changes))
         np.maximum(lifted, scores[old], out=lifted, where=newer & level)
-    return lifted - scores
+    return lifted - scores, conflicting
 
 
 def _statements(question: Question, pool: Pool) -> Mask:
@@ -66,11 +73,22 @@ def _restates(pool: Pool, old: int, likeness: Floats) -> Mask:
     """As in "My favourite colour is green", after "My favourite colour is blue"."""
     holds_as_much = pool.held[pool.held[:, old]].all(axis=0)
     as_close = pool.closeness >= pool.closeness[old] * _AS_CLOSE
-    return np.asarray((likeness >= _RESTATED) & as_close & holds_as_much)
+    kinds = pool.facts.traits[old] & _VALUES
+    same_kind = priors.has(pool.facts, kinds) & pool.held[pool.held[:, old]].any(axis=0)
+    reworded = same_kind & _same_subject(pool, old) & (likeness >= _REWORDED)
+    return np.asarray(as_close & ((likeness >= _RESTATED) & holds_as_much | reworded))
 
 
 def _changes(pool: Pool, old: int, likeness: Floats) -> Mask:
     """As in "I've moved to Oslo", after "I live in Lyon"."""
-    same_codes = pool.held[pool.held[:, old] & pool.literal].all(axis=0)
     related = (likeness >= _RELATED) & (pool.closeness >= pool.closeness[old] * _HALF_AS_CLOSE)
-    return np.asarray(related & same_codes & priors.has(pool.facts, Trait.CHANGE))
+    if kinds := pool.facts.traits[old] & _VALUES:
+        related &= priors.has(pool.facts, kinds)
+    return np.asarray(related & _same_subject(pool, old) & priors.has(pool.facts, Trait.CHANGE))
+
+
+def _same_subject(pool: Pool, old: int) -> Mask:
+    """What is not about another code, nor about a sister where the older is about the speaker."""
+    same_codes = pool.held[pool.held[:, old] & pool.literal].all(axis=0)
+    of_another = priors.has(pool.facts, Trait.OF_ANOTHER)
+    return np.asarray(same_codes & (of_another <= of_another[old]))

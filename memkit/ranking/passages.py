@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import date
+from datetime import date, tzinfo
 from hashlib import blake2b
 
 import numpy as np
@@ -28,10 +28,11 @@ _BREAKS = [re.compile(gap) for gap in (r"\n\s*\n", r"[.!?]\s|[。！？؟\n]", r
 _INK = re.compile(r"\S")
 
 
-def split(entry: Entry) -> list[Passage]:
-    """The passages of `entry`, in order. There is always at least one."""
+def split(entry: Entry, zone: tzinfo) -> list[Passage]:
+    """The passages of `entry`, in order, and at least one. "Tomorrow" is read in `zone`."""
     text, heading = searchable_text(entry), _heading(entry)
-    whole, day = digest(entry.text), entry.created_at.date()
+    written = entry.updated_at if isinstance(entry, Document) else entry.created_at
+    whole, day = digest(entry.text), written.astimezone(zone).date()
     return [
         Passage(start, end, _postings(heading, text[start:end], whole, day))
         for start, end in list(spans(text)) or [(0, 0)]

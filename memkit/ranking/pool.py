@@ -80,6 +80,9 @@ def gather(catalog: Catalog, rows: Ints, matches: Matches, query: Query, read: E
     guess = _UNRELATED + matches.cover[rows] / 2
     closeness = np.where(read.present, query.calibrated(cosine), guess)
     likeness = _likeness(held, query.words, read.words)
+    # To the model one code, or one word of a script that it cannot read, is just like another.
+    spelled = matches.literal & held.any(axis=1)
+    likeness[spelled] = np.minimum(likeness[spelled], np.where(held[spelled], 1, _OTHER_WORD))
 
     firsts = catalog.first_rows(rows)
     starts = run_starts(firsts)

@@ -14,12 +14,14 @@ from memkit.ranking.arrays import Floats, Mask
 from memkit.ranking.catalog import TURN, Facts, code
 from memkit.ranking.dates import Period
 from memkit.ranking.question import Question
+from memkit.ranking.terms import STOPWORDS
 from memkit.ranking.traits import Trait
 
 _DAY = 86_400_000_000
 _EPOCH = date(1970, 1, 1).toordinal()
 _DAYS_AHEAD, _DAYS_AFTER = 3, 5
 """How fast a date's pull fades: people tell of a day for longer after it than before."""
+_BESIDE = 0.8
 _LOOSEST_DAYS = 31
 _PLANS = 6.0
 """Someone who asks only what is on for a day wants what was said of it, not on it."""
@@ -38,17 +40,20 @@ class Asking:
 
 def resolve(question: Question, speakers: frozenset[str], now: datetime) -> Asking:
     """Find the space's speakers in the question. `now` is in the zone that dates are read in."""
-    text = question.text.casefold()
-    named = sorted((at, code(name)) for name in speakers if (at := _place(name, text)) >= 0)
+    text, folded = question.text, question.text.casefold()
+    named = sorted((at, code(n)) for n in speakers if (at := _place(n, text, folded)) >= 0)
     offset = now.utcoffset() or timedelta()
     return Asking(question, tuple(who for _, who in named), offset // timedelta(microseconds=1))
 
 
-def _place(name: str, text: str) -> int:
+def _place(name: str, text: str, folded: str) -> int:
     first, *_ = name.casefold().split() or [name]
-    if first not in text:
+    if first not in folded:
         return -1
-    found = re.search(rf"(?<![a-z0-9]){re.escape(first)}(?![a-z0-9])", text)
+    if first in STOPWORDS:  # Will, or The Landlord
+        found = re.search(rf"(?<= ){re.escape(name)}\b", text)
+    else:
+        found = re.search(rf"(?<![a-z0-9]){re.escape(first)}(?![a-z0-9])", folded)
     return found.start() if found else -1
 
 
@@ -73,7 +78,7 @@ def said_on(asking: Asking, facts: Facts) -> Floats | float:
         day = (facts.at + asking.utc_offset) // _DAY + _EPOCH
         early, late = period.first.toordinal() - day, day - period.last.toordinal()
         away = np.maximum(np.maximum(early / _DAYS_AHEAD, late / _DAYS_AFTER), 0)
-        pull = np.maximum(pull, np.exp(-np.minimum(away, 20)))
+        pull = np.maximum(pull, np.where(away, _BESIDE * np.exp(-np.minimum(away, 20)), 1))
     return pull
 
 

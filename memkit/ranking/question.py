@@ -9,8 +9,9 @@ from enum import Enum, auto
 from memkit.ranking import dates, passages, terms, traits
 from memkit.ranking.traits import Trait
 
-_LONGEST_WHOLE = 600
-"""In characters. A longer message is taken for a paste, whose question is at one of its ends."""
+_LONGEST_WHOLE = 300
+"""In characters. A longer message is taken for a paste, whose question is at one of its ends.
+One that looks back may be twice as long, since it takes words to say which talk is meant."""
 _LONGEST_BACKGROUND = 20_000
 _LONGEST_EARLIER = 200
 _FEW_TERMS = 2
@@ -61,8 +62,11 @@ _OF_NOW = _cue("now|nowadays|current(?:ly)?|these days|still|latest|at the momen
 _GOING_ON = _cue(r"^\W*(?:and|but|or|also|what about|how about|what else|tell me more|go on)")
 _POINTING = _cue("it|its|that|this|these|those|they|them|their|there|he|she|him|her|his|ones?")
 _SELF = _cue("i|my|we|our")
-_SOMEONE = _cue("i|me|my|mine|myself|we|us|our|he|him|his|she|her|they|their|user|person")
-_ENGLISH_PROSE = _cue("the|of|about|is|are|does|what|how|why|who|which|when|where")
+_SOMEONE = _cue(
+    "i|(?<!tell )(?<!give )(?<!show )me|my|mine|myself|we|us|our|he|him|his|she|her|they|their|user"
+    "|person"
+)
+_ENGLISH_PROSE = _cue("the|of|about|is|are|does|what|how|why|who|which|when|where|tell|into")
 _EMPTY_TERMS = frozenset(
     terms.terms(
         "one first second third last next else more tell go mean think say thing please remind "
@@ -79,14 +83,12 @@ _FRAMING = frozenset(
 """In a question about an earlier conversation, these speak of the talk and not of its subject."""
 _FOREIGN_STOPWORDS = frozenset(
     terms.terms(
-        """el la los las un una y o de del en con por para que qué se es mi cómo le les une et du des
-        est je qui pour der die das ein eine und ist ich was wie von zu il di che è um uma da em"""
+        """el la los las un una y o de del en con por para que qué se es mi cómo le les une et du
+        des est je qui pour der die das ein eine und ist ich wie von zu il di che è um uma da em"""
     )
 )
 """The commonest words of five more languages. Several are English words or names too."""
-_ANY_DOING = frozenset(
-    terms.terms("anything happen plan planned schedule up got said told talk discuss chat remember")
-)
+_NO_SUBJECT = _EMPTY_TERMS | _FRAMING | set(terms.terms("anything happen plan schedule up got"))
 
 
 class Tense(Enum):
@@ -130,6 +132,11 @@ class Question:
     asks: bool
 
     @property
+    def of_oneself(self) -> bool:
+        """As in "Am I married?", but not "How do I tie a bowline?"."""
+        return self.asks and not self.wants_advice and _SELF.search(self.text) is not None
+
+    @property
     def wants_plans(self) -> bool:
         """As in "What do I have on tomorrow?"."""
         return self.only_dates and self.tense is not Tense.PAST and not self.looks_back
@@ -139,9 +146,8 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
     """Understand `message`. `earlier` holds the turns before it, if it leans on them."""
     own = _focus(message)
     text = " ".join([*(_focus(turn)[-_LONGEST_EARLIER:] for turn in earlier), own])
-    pasted = message[-_LONGEST_BACKGROUND:] if len(message) > _LONGEST_WHOLE else ""
-    side, recap = _side(own), bool(_TO_BOTH.search(own))
-    looks_back = recap or bool(side or _LOOKING_BACK.search(own))
+    pasted = message[-_LONGEST_BACKGROUND:] if own != message.strip() else ""
+    looks_back = _looks_back(own)
     periods = tuple(dates.periods(own, now.date()))
     subject = frozenset(terms.terms(dates.undated(own))) if periods else frozenset()
     is_english = bool(_ENGLISH_PROSE.search(own))
@@ -154,10 +160,10 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
         incidental=frozenset(incidental),
         background=tuple(dict.fromkeys(terms.terms(pasted))),
         periods=periods,
-        only_dates=bool(periods) and not earlier and subject <= _EMPTY_TERMS | _ANY_DOING,
+        only_dates=bool(periods) and not earlier and subject <= _NO_SUBJECT,
         seeks=sum(trait for trait, cue in _SEEKS.items() if cue.search(own)),
-        of_assistant=side,
-        recap=recap,
+        of_assistant=_side(own),
+        recap=bool(_TO_BOTH.search(own)),
         wants_advice=bool(_FOR_ADVICE.search(own)) and not looks_back,
         looks_back=looks_back,
         impersonal=is_english and not (looks_back or _SOMEONE.search(text)),
@@ -178,6 +184,10 @@ def is_follow_up(message: str) -> bool:
     )
 
 
+def _looks_back(text: str) -> bool:
+    return bool(_side(text) or _TO_BOTH.search(text) or _LOOKING_BACK.search(text))
+
+
 def _side(text: str) -> float:
     """The first cue decides, as in "What did you say when I asked?"."""
     found = [(match.start(), side) for cue, side in _SIDES if (match := cue.search(text))]
@@ -195,13 +205,15 @@ def _tense(text: str) -> Tense:
 def _focus(message: str) -> str:
     """A short message whole. Of a long one, the questions at its ends, else the ends."""
     message = message.strip()
-    if len(message) <= _LONGEST_WHOLE:
+    is_short = len(message) <= 2 * _LONGEST_WHOLE
+    if len(message) <= _LONGEST_WHOLE or (is_short and _looks_back(message)):
         return message
-    half = _LONGEST_WHOLE // 2
-    head, tail = message[:half], message[-half:]
-    closing, opening = traits.SENTENCE.findall(tail)[-2:], traits.SENTENCE.findall(head)[:1]
+    head, tail = message[:_LONGEST_WHOLE], message[-_LONGEST_WHOLE:]
+    closing, opening = traits.SENTENCE.findall(tail)[-4:], traits.SENTENCE.findall(head)[:1]
     asked = " ".join(list(filter(traits.asks, closing)) or filter(traits.asks, opening))
     if asked and not is_follow_up(asked):
         return asked
+    if is_short:
+        return message
     start, end = next(passages.spans(head))
     return f"{head[start:end]} {tail}"

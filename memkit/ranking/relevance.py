@@ -31,6 +31,8 @@ class Relevance:
     log: Floats
     bears: Mask
     """Which entries bear on the question at all."""
+    conflicting: Mask
+    """Which of them tell of a change, or are superseded by one."""
     names: Sequence[str]
     parts: Floats
     """A row for each name."""
@@ -41,18 +43,18 @@ def by_signals(asking: Asking, pool: Pool, eligible: Mask, size: int, policy: Po
     bears = silence.relevant(asking, pool, eligible, size, policy)
     parts = signals.table(asking, pool) * signals.weights(pool, policy)[:, None]
     scores = parts.sum(axis=0)
-    lift = newer.lift(asking.question, pool, scores, bears, policy.newer_lead)
+    lift, conflicting = newer.lift(asking.question, pool, scores, bears, policy.newer_lead)
     scores += lift
     gaps = np.maximum(scores.max(where=eligible, initial=scores.min()) - scores, 0).round(_DECIMALS)
     shares = np.vstack([_credit(parts, pool), lift])
-    return Relevance(_sharp(gaps), bears, (*signals.NAMES, "newer"), shares)
+    return Relevance(_sharp(gaps), bears, conflicting, (*signals.NAMES, "newer"), shares)
 
 
 def by_cosine(pool: Pool, eligible: Mask, policy: Policy) -> Relevance:
     """`Policy.classic()`: the cosine itself, cut at a fixed distance."""
     log = np.log(np.fmax(pool.cosine.round(_DECIMALS), 1e-6))
     bears = (1 - pool.cosine <= policy.max_distance) & eligible
-    return Relevance(log, bears, ("meaning",), np.ones((1, len(pool))))
+    return Relevance(log, bears, np.zeros_like(bears), ("meaning",), np.ones((1, len(pool))))
 
 
 def _credit(parts: Floats, pool: Pool) -> Floats:

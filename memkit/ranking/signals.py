@@ -116,7 +116,7 @@ def prompt(matched: _Matched) -> Floats:
     lent: Floats = np.maximum(matched.own[pool.before], 0) * (replies & (pool.before != NOWHERE))
     if question.recap or question.of_assistant > 0:
         return np.where(pool.facts.assistant, _ASKED_FOR * lent, lent)
-    return lent
+    return np.where(pool.facts.assistant & (question.of_assistant == -1), 0, lent)
 
 
 def reply(matched: _Matched) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 from memkit.policy import Policy
 from memkit.ranking import priors
 from memkit.ranking.arrays import Mask
-from memkit.ranking.catalog import NOWHERE
+from memkit.ranking.catalog import NOWHERE, TURN
 from memkit.ranking.pool import Pool
 from memkit.ranking.traits import Trait
 
@@ -19,23 +19,25 @@ _TINY, _LARGE = math.log(8), math.log(400)
 """In passages. The more there are, the closer the closest comes to any message by chance."""
 _WHEN_TOLD = 0.3
 """Someone who asks "what did I say…" is seldom wrong that they said it."""
-_WHEN_IMPERSONAL = 0.75
+_WHEN_OF_ONESELF, _WHEN_IMPERSONAL = 0.4, 0.75
 _COVER_WORTH = 0.2
 _LEAST_COVER, _TELLING_COVER = 0.2, 0.7
 _OF_THE_BEST = 0.55
 _ALWAYS_CLOSE = 0.3
-_NEARLY = 0.6
+_NEARLY = 0.5
 """The pull of a date on what was said the day before it, or up to two days after."""
 
 
 def relevant(asking: priors.Asking, pool: Pool, eligible: Mask, size: int, policy: Policy) -> Mask:
-    """Which of the `eligible` entries bear on the question, in a space of `size` passages."""
+    """Which of the `eligible` entries bear on the question, when `size` passages were searched."""
     doubt = _doubt(asking, size)
     unread = np.isnan(pool.cosine)
-    closeness = np.where(unread, 0, pool.closeness) * eligible
     cover = pool.weights @ pool.held * eligible
+    # "OK" is a little like everything, and bears on nothing.
+    is_filler = priors.has(pool.facts, Trait.PLEASANTRY) & (pool.facts.type == TURN) & (cover == 0)
+    closeness = np.where(unread | is_filler, 0, pool.closeness) * eligible
     pointed_at = _pointed_at(asking, pool) & eligible
-    if asking.question.only_dates and pointed_at.any():
+    if asking.question.only_dates and (asking.question.looks_back or pointed_at.any()):
         return np.asarray(pointed_at | eligible & (priors.said_on(asking, pool.facts) > _NEARLY))
 
     bar = policy.least_closeness + doubt * (policy.silence_closeness - policy.least_closeness)
@@ -54,6 +56,8 @@ def _doubt(asking: priors.Asking, size: int) -> float:
     by_chance = min(1.0, max(0.0, (math.log(size) - _TINY) / (_LARGE - _TINY)))
     if asking.question.looks_back:
         return by_chance * _WHEN_TOLD
+    if asking.question.of_oneself:
+        return by_chance * _WHEN_OF_ONESELF
     if asking.question.impersonal and not asking.speakers:
         return max(by_chance, _WHEN_IMPERSONAL)
     return by_chance

@@ -14,7 +14,9 @@ _COURTESIES = frozenset(
         totally agreed understood noted gotcha roger fine good great nice cool awesome amazing
         wonderful fantastic excellent perfect brilliant lovely neat super splendid terrific
         fabulous glad helpful interesting funny hilarious wow whoa oh ah aha aw ooh hm hmm uh um huh
-        phew yay lol lmao rofl ha haha hahaha hehe np congrats congratulations well sup"""
+        phew yay lol lmao rofl ha haha hahaha hehe np congrats congratulations well sup
+        hola gracias adiós bonjour merci beaucoup salut hallo danke ciao grazie olá obrigado
+        obrigada привет спасибо 你好 谢谢 再见 ありがとう こんにちは شكرا مرحبا"""
     )
 )
 _FILLERS = frozenset(
@@ -41,6 +43,9 @@ _ABOUT_THE_PAST = re.compile(
     r"\b(?:who|where|when|which|why|what|how|remember|remind)\b|\b(?:did|do|am|was|have) (?:i|we)\b"
     r"|\bmy\b|\bdid you\b"
 )
+_OPENS_A_QUESTION = re.compile(
+    r"(?:^|[,.!])\s*(?:is|are|was|were|do|does|did|should|will|has|any|anything)\b"
+)
 
 
 def is_pleasantry(message: str) -> bool:
@@ -50,6 +55,8 @@ def is_pleasantry(message: str) -> bool:
     text = _STRETCHED.sub(r"\1", message.lower().replace("’", "'"))
     rest, idioms = _IDIOMS.subn(" ", text)
     if _ABOUT_THE_PAST.search(rest):
+        return False
+    if any(_OPENS_A_QUESTION.search(one) for one in rest.split("?")[:-1]):
         return False
     said = set(terms.terms(rest))
     return said <= _COURTESIES | _FILLERS and bool(idioms or said & _COURTESIES or not said)

@@ -31,11 +31,11 @@ _UNSPACED = (
 _OPTIONAL = "\u00ad\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u200c-\u200f"
 # `\w` leaves out the vowel signs of the Indic scripts, which would cut every word to pieces.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_OPTIONAL}\u0900-\u0963\u0966-\u0dff])"
-_TOKEN = re.compile(rf"(?P<run>[{_UNSPACED}]+)|{_LETTER}++(?:[-_./:@]{_LETTER}++)*+")
-_ASCII_TOKEN = re.compile(r"[A-Za-z0-9]++(?:[-_./:@][A-Za-z0-9]++)*+")
+_JOINT = re.compile(r"(?:[-_./:@]|(?<=[0-9]),(?=[0-9]{3}\b))")
+_TOKEN = re.compile(rf"(?P<run>[{_UNSPACED}]+)|{_LETTER}++(?:{_JOINT.pattern}{_LETTER}++)*+")
+_ASCII_TOKEN = re.compile(rf"[A-Za-z0-9]++(?:{_JOINT.pattern}[A-Za-z0-9]++)*+")
 _OPTIONAL_MARK = re.compile(f"[{_OPTIONAL}]")
 _LITERAL = re.compile(r"[0-9_@/]|[a-z][A-Z]|\w\.\w\w")
-_JOINT = re.compile(r"[-_./:@]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PLAIN = str.maketrans("øØłŁđĐıةى٠١٢٣٤٥٦٧٨٩", "oOlLdDiهي0123456789")
 _ARABIC_ARTICLE = re.compile("^(?:[وفبك]?ال|لل)(?=..)")

@@ -3,6 +3,8 @@
 import re
 from enum import IntFlag
 
+from memkit.ranking.smalltalk import is_pleasantry
+
 
 class Trait(IntFlag):
     """The values are stored, so they never change."""
@@ -21,6 +23,9 @@ class Trait(IntFlag):
     LIKING = 512
     CHANGE = 1024
     """It says that something is no longer as it was."""
+    OF_ANOTHER = 2048
+    """It opens with someone else as its subject."""
+    PLEASANTRY = 4096
 
 
 QUESTION_MARKS = ("?", "？", "؟")
@@ -28,9 +33,10 @@ SENTENCE = re.compile(r"\S(?:[^.!?。！？؟\n]|[.!?](?=[^\s.!?]))*+[.!?。！�
 
 _VERB = "(?:am|is|are|was|were|do|does|did|have|has|had|can|could|should|would|will)"
 _REQUEST = re.compile(
-    r"(?:(?:and|so|but|ok|okay|hey|hi|please|also|now),? )*+"
+    r"(?:(?:and|so|but|ok|okay|hey|hi|please|also|now|anyway|btw),? )*+"
     r"(?:(?:tell|remind|show|give|help) me|suggest|recommend|explain|summari[sz]e|list"
     rf"|(?:what|where|when|who|why|which|how)(?:'?s|(?: \w+)? {_VERB})"
+    r"|who \w+(?:s|ed)"
     rf"|{_VERB} (?:i|you|we|my|there))\b",
     re.IGNORECASE,
 )
@@ -46,18 +52,30 @@ _CUES = {
         "avoid avoids allergic vegan vegetarian",
         Trait.CHANGE: "now moved relocated switched changed quit stopped anymore nowadays instead "
         "became joined started updated rescheduled postponed replaced new migrated sold left "
-        "raised lowered increased reduced upgraded extended renamed",
+        "raised lowered increased reduced upgraded extended renamed pushed delayed cancelled",
     }.items()
 }
 _PATTERNS = {
     Trait.NUMBER: re.compile(r"\d"),
     # After a comma, a name is mostly that of the person spoken to.
-    Trait.NAME: re.compile(r"(?<=[a-z] )(?<!Hey )(?<!Hi )(?<!hanks )[\"“]?[A-Z][a-z]"),
+    Trait.NAME: re.compile(
+        r"(?<=[a-z] )(?<!Hey )(?<!Hi )(?<!hanks )[\"“]?[A-Z][a-z]"
+        r"|^(?!It |That |This |She |He )[A-Z][a-z]++ (?:has|and I) "
+    ),
     Trait.RULE: re.compile(
         r"(?:^|[.!?] |[Pp]lease |you to |you should )(?:[Aa]lways|[Nn]ever|[Dd]on't|[Dd]o not) "
         r"|[Ff]rom now on"
     ),
-    Trait.CHANGE: re.compile(r"no longer|these days|gave up|given up"),
+    Trait.CHANGE: re.compile(
+        r"no longer|these days|(?:gave|given|broke|broken|split) up|(?:took|taken) over",
+        re.IGNORECASE,
+    ),
+    Trait.OF_ANOTHER: re.compile(
+        r"^(?:he|she|they|(?:my|our|his|her) (?:\w+ )?(?:sister|brother|mother|father|mum|mom|dad"
+        r"|parent|son|daughter|cousin|aunt|uncle|niece|nephew|grand\w+|friend|colleague|coworker"
+        r"|neighbou?r)s?)\b",
+        re.IGNORECASE,
+    ),
 }
 _ENDS_ASKING = re.compile(r"[?？؟]\s*+(?:\[[^\[\]]*+\])?$")
 
@@ -72,6 +90,7 @@ def of(text: str, *, dated: bool) -> int:
         (Trait.ASKS, any(mark in text for mark in QUESTION_MARKS)),
         (Trait.ENDS_ASKING, _ENDS_ASKING.search(text)),
         (Trait.ONLY_ASKS, only_asks(text)),
+        (Trait.PLEASANTRY, is_pleasantry(text)),
     )
     return sum({*found, *(trait for trait, holds in tests if holds)})
 

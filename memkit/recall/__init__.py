@@ -1,6 +1,6 @@
 """Recall: from a message to the entries that bear on it."""
 
-from memkit.recall.request import Request
+from memkit.recall.request import Opening, Request
 from memkit.recall.searcher import Searcher
 
-__all__ = ["Request", "Searcher"]
+__all__ = ["Opening", "Request", "Searcher"]

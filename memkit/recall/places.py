@@ -4,19 +4,19 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
-from memkit.entries import ENTRY_TYPES, Concept, Entry, Quote, searchable_text
+from memkit.entries import ENTRY_TYPES, Concept, Document, Entry, Quote, searchable_text
 from memkit.ledger import search
 from memkit.ledger.entries import Reader
 from memkit.policy import Policy
 from memkit.ranking.arrays import Floats, Ints
 from memkit.ranking.catalog import Facts
+from memkit.ranking.passages import digest
 from memkit.ranking.pool import Pool
 from memkit.ranking.relevance import Relevance
-from memkit.recall.request import Request
+from memkit.recall.request import Opening, Request
 from memkit.results import Hit, Hits, Why
 
 _IS_LEARNED = np.array([name in ("concept", "quote") for name in ENTRY_TYPES])
@@ -50,12 +50,20 @@ def fill(read: Reader, ranked: Ranked, request: Request) -> Hits:
 
     seen = request.has_seen(facts).tolist()
     alone = _one_each(order, ids, search.learned_from(read.tx, list(learned)))
-    chosen = list(islice((place for place in alone if not seen[place]), request.k))
+    chosen: list[int] = []
+    for place in (place for place in alone if not seen[place]):
+        if len(chosen) == request.k:
+            break
+        gets_a_body = len(chosen) < policy.bodies
+        if ids[place] not in request.opening.ids or _adds(
+            entries.get(ids[place]), ranked, place, request.opening, gets_a_body
+        ):
+            chosen.append(place)
     entries |= read.by_ids([ids[place] for place in chosen if ids[place] not in entries])
     hits = (
         _hit(entry, ranked, place, scores[place], boosts.get(entry.id, {}))
         for place in chosen
-        if (entry := entries.get(ids[place])) and not _is_retired(entry)
+        if (entry := entries.get(ids[place])) and _still_holds(entry, facts.digest.item(place))
     )
     return Hits(hits, topic)
 
@@ -105,8 +113,25 @@ def _one_each(
             yield place
 
 
+def _adds(entry: Entry | None, ranked: Ranked, place: int, opening: Opening, body: bool) -> bool:
+    """Whether an entry of the session block is worth showing again: for its date, or its body."""
+    if not isinstance(entry, Concept):
+        return False
+    is_conflicting = bool(ranked.relevance.conflicting[place])
+    return is_conflicting or (body and not opening.holds(_passage(entry, ranked.pool.facts, place)))
+
+
+def _passage(entry: Entry, facts: Facts, place: int) -> str:
+    return searchable_text(entry)[facts.start.item(place) : facts.end.item(place)]
+
+
+def _still_holds(entry: Entry, ranked_digest: int) -> bool:
+    """False if the entry was retired or rewritten during this recall."""
+    is_rewritten = isinstance(entry, Concept | Document) and digest(entry.text) != ranked_digest
+    return not (is_rewritten or _is_retired(entry))
+
+
 def _is_retired(entry: Entry) -> bool:
-    """Retiring takes an entry out of the log, but it may have happened during this recall."""
     return isinstance(entry, Concept | Quote) and entry.replaced_at is not None
 
 
@@ -126,5 +151,5 @@ def _hit(
         score=math.exp(score),
         distance=None if math.isnan(cosine) else max(0.0, 1 - cosine),
         why=Why([(name, part / whole) for name, part in parts]),
-        passage=searchable_text(entry)[pool.facts.start.item(place) : pool.facts.end.item(place)],
+        passage=_passage(entry, pool.facts, place),
     )

@@ -18,6 +18,18 @@ _MOST_SEEN = 100
 
 
 @dataclass(frozen=True, slots=True)
+class Opening:
+    """The session block, and the ids of the entries that it names."""
+
+    text: str = ""
+    ids: frozenset[int] = frozenset()
+
+    def holds(self, passage: str) -> bool:
+        """Whether the block has these words, and not only their entry's title."""
+        return " ".join(passage.split()).rstrip(".") in " ".join(self.text.split())
+
+
+@dataclass(frozen=True, slots=True)
 class Request:
     """One search of one space."""
 
@@ -34,6 +46,7 @@ class Request:
     """Entries that the model has been shown. They are ranked as ever, and then left out."""
     visible: frozenset[str] = frozenset()
     """The same, by their text."""
+    opening: Opening = field(default_factory=Opening)
     since: datetime | None = None
     until: datetime | None = None
     cut: bool = True
@@ -51,9 +64,8 @@ class Request:
 
     def wanted(self, policy: Policy) -> int:
         """How many candidates it takes to fill `k` places."""
-        return max(
-            policy.candidates, self.k + len(self.exclude) + min(len(self.visible), _MOST_SEEN)
-        )
+        seen = len(self.exclude) + len(self.opening.ids) + min(len(self.visible), _MOST_SEEN)
+        return max(policy.candidates, self.k + seen)
 
     def has_seen(self, facts: Facts) -> Mask:
         """Which of some passages belong to an entry that the model is shown anyway."""

@@ -112,7 +112,8 @@ class Searcher:
         if policy.relevance == "cosine" and not np.isnan(found.cosine).all():
             judged = relevance.by_cosine(found, eligible, policy)
         else:
-            judged = relevance.by_signals(asking, found, eligible, catalog.size, policy)
+            searched = int(np.count_nonzero(allowed))
+            judged = relevance.by_signals(asking, found, eligible, searched, policy)
         shown = np.flatnonzero(judged.bears if request.cuts else eligible)
         return places.Ranked(found, judged, shown) if len(shown) else None
 

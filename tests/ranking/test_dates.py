@@ -33,6 +33,11 @@ WEDNESDAY = date(2026, 3, 11)
         ("The viva is on 14 May", "2026-05-14", "2026-05-14"),
         ("The viva was on 14 May", "2025-05-14", "2025-05-14"),
         ("What did I do in May?", "2025-05-01", "2025-05-31"),
+        ("I see the dentist on Friday.", "2026-03-13", "2026-03-13"),
+        ("I was ill on Friday.", "2026-03-06", "2026-03-06"),
+        ("The exam is in two weeks.", "2026-03-22", "2026-03-28"),
+        ("25/12/2023", "2023-12-25", "2023-12-25"),
+        ("12/25/2023", "2023-12-25", "2023-12-25"),
         ("last May", "2025-05-01", "2025-05-31"),
     ],
 )
@@ -41,7 +46,8 @@ def test_a_date_is_read_as_the_days_it_names(text, first, last):
 
 
 @pytest.mark.parametrize(
-    "text", ["You may march on.", "Port 2048 is open.", "on 31 June 2023", "2023-13-45", ""]
+    "text",
+    ["You may march on.", "Port 2048 is open.", "on 31 June 2023", "2023-13-45", "3/4/2023", ""],
 )
 def test_what_only_looks_like_a_date_names_none(text):
     assert periods(text, WEDNESDAY) == []

@@ -29,10 +29,11 @@ def test_asking_to_be_reminded_is_not_asking_for_advice():
     assert not question.read("Can you remind me where the key is?", NOW).wants_advice
 
 
-@pytest.mark.parametrize("layout", ["{paste}\n\n{asked}", "{asked}\n\n{paste}"])
-def test_the_question_at_either_end_of_a_paste_is_what_is_searched_for(layout):
+@pytest.mark.parametrize("lines", [10, 200])
+@pytest.mark.parametrize("layout", ["{paste}\n{asked}\nThanks,\nAna", "{asked}\n\n{paste}"])
+def test_the_question_at_either_end_of_a_paste_is_what_is_searched_for(layout, lines):
     asked = "Which port does the staging database use?"
-    message = layout.format(paste="INFO worker started, queue drained. " * 200, asked=asked)
+    message = layout.format(paste="INFO worker started, queue drained. " * lines, asked=asked)
     assert question.read(message, NOW).text == asked
 
 
@@ -44,14 +45,22 @@ def test_a_follow_up_is_told_from_a_short_question(message, leans):
     assert question.is_follow_up(message) == leans
 
 
-@pytest.mark.parametrize("message", ["Thanks so much!", "heyyy 👋", "Good night, talk soon", "ok"])
+@pytest.mark.parametrize(
+    "message", ["Thanks so much!", "heyyy 👋", "Good night, talk soon", "ok", "谢谢"]
+)
 def test_courtesy_is_a_pleasantry(message):
     assert smalltalk.is_pleasantry(message)
 
 
 @pytest.mark.parametrize(
     "message",
-    ["Thanks! Where did I park?", "Hi, what's my job?", "Great, book Oslo", "谢谢，钥匙在哪"],
+    [
+        "Thanks! Where did I park?",
+        "Hi, what's my job?",
+        "Great, book Oslo",
+        "Hi, are we meeting tomorrow?",
+        "谢谢，钥匙在哪",
+    ],
 )
 def test_courtesy_with_more_to_it_is_not(message):
     assert not smalltalk.is_pleasantry(message)

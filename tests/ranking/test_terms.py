@@ -15,6 +15,7 @@ from memkit.ranking.terms import terms, words
         ("parse_header_block", "header"),
         ("parseHeaderBlock", "parse_header_block"),
         ("error ERR-4102", "err4102"),
+        ("It cost $12,500.", "12500"),
         ("我妹妹搬到上海了", "上海"),
         ("ｶﾒﾗを買った", "カメラ"),
         ("اشتريتُ سيارةً", "السيارة"),

@@ -29,6 +29,15 @@ class TestLongEntries:
         assert "The safe's combination is hidden" in line
         assert FACT in " ".join(body)
 
+    def test_a_body_that_the_session_block_leaves_out_is_recalled(self, memory):
+        short = memory.learn("The safe is in the cellar.")
+        long = memory.learn(f"{FILLER * 4}{FACT} {FILLER}")
+        context = memory.context("Where is the safe's combination?", session="s")
+        assert f"#{long.id} " in context.session_block
+        assert FACT not in context.session_block
+        assert FACT in context.recall_block
+        assert f"#{short.id} " not in context.recall_block
+
     def test_a_title_that_is_cut_says_so_wherever_the_cut_falls(self, memory):
         for length in range(78, 84):
             assert memory.record("x" * length + " and so on").title.endswith("…")
@@ -53,6 +62,25 @@ class TestConversation:
             memory.record(f"I visited {place}.", session=place, at=f"2023-{n:02}-12T10:00:00Z")
         assert memory.recall(f"Where did I travel {date}?")[0].entry.created_at.month == month
 
+    def test_a_word_that_is_also_a_name_names_nobody(self, memory):
+        memory.record("The plumber comes at noon.", speaker="Ana", session="a")
+        memory.record("The plumber fixed my tap.", speaker="Will", session="b")
+        assert "speaker" not in memory.recall("When will the plumber come?")[-1].why
+        assert memory.recall("What did Will say of the plumber?")[0].entry.speaker == "Will"
+
+    def test_tomorrow_is_the_speakers_tomorrow(self, open_memory, minilm, clock):
+        memory = open_memory(embedder=minilm, policy=Policy(time_zone="America/Los_Angeles"))
+        turn = memory.record("I see the dentist tomorrow.", at="2026-02-28T20:00-08:00")
+        memory.record("I like crosswords.", session="other")
+        best = memory.recall("What do I have on today?")[0]
+        assert (best.entry, "speaks_of" in best.why) == (turn, True)
+
+    def test_a_word_that_the_model_cannot_read_is_found_by_its_spelling(self, memory):
+        memory.record_many(
+            {"text": text, "session": text} for text in ("我的猫叫小白。", "ฉันชอบกิน")
+        )
+        assert "猫" in memory.recall("猫")[0].entry.text
+
     def test_a_follow_up_leans_on_the_message_before_it(self, memory):
         chat(memory, "old", "My sister Ines is a vet in Braga.", "Nice.", "I bought a kettle.")
         chat(memory, "new", "I need a birthday present for my sister.", "What is she like?")
@@ -69,6 +97,32 @@ class TestNewer:
         assert memory.context("Where do I live now?").recall_block.splitlines()[2:4] == [
             "#2 [user · 2026-05-30] I've moved to Oslo.",
             "#1 [user · 2026-03-01] I live in Lyon.",
+        ]
+
+    @pytest.mark.parametrize(
+        ("older", "newer", "question", "first"),
+        [
+            ("I live in Lyon.", "I live in Oslo.", "Where do I live?", "Oslo"),
+            ("My manager is Priya.", "Tom has taken over as my boss.", "Who is my manager?", "Tom"),
+            ("I live in Lyon.", "My sister has moved to Oslo.", "Where do I live?", "Lyon"),
+            ("My cat is called Biscuit.", "My cat is asleep now.", "What's my cat called?", "Bisc"),
+        ],
+    )
+    def test_only_a_new_value_for_the_same_thing_supersedes(
+        self, memory, clock, older, newer, question, first
+    ):
+        memory.record(older, session="a")
+        clock.advance(days=90)
+        memory.record(newer, session="b")
+        assert first in memory.recall(question)[0].entry.text
+
+    def test_conflicting_concepts_are_dated_though_the_session_block_has_them(self, memory, clock):
+        memory.learn("I live in Lyon.")
+        clock.advance(days=90)
+        memory.learn("I've moved to Oslo.")
+        assert memory.context("Where do I live?", session="s").recall_block.splitlines()[2:4] == [
+            "#2 [user] I've moved to Oslo. (2026-05-30)",
+            "#1 [user] I live in Lyon. (2026-03-01)",
         ]
 
     def test_of_two_equal_matches_the_newer_comes_first(self, memory, clock):

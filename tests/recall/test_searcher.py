@@ -6,6 +6,7 @@ import pytest
 
 from memkit import Policy
 from memkit.recall.cache import Cache
+from memkit.testing import FakeEmbedder
 
 WORDS = [f"{a}{b}{c}" for a in "bdfgk" for b in ("a", "ee", "oo") for c in "lmnpt"]
 SCANNING = Policy(index_threshold=10**6)
@@ -50,6 +51,19 @@ def test_a_small_scope_is_found_in_a_large_space(open_memory):
     turn = quiet.record("a red bucket and a spade")
     memory.flush()
     assert [hit.entry for hit in quiet.recall("the red kite")] == [turn]
+
+
+def test_an_entry_that_is_rewritten_during_a_recall_gives_no_stale_passage(open_memory):
+    class Meddling(FakeEmbedder):
+        def embed_query(self, text):
+            if text == "locker code":
+                writer.learn("Gone.", id=concept.id)
+            return super().embed_query(text)
+
+    writer = open_memory()
+    concept = writer.learn("The locker code is 7741.")
+    writer.flush()
+    assert open_memory(embedder=Meddling()).recall("locker code") == []
 
 
 def test_an_embedder_without_token_vectors_serves(open_memory, minilm):

@@ -36,6 +36,31 @@ def test_earlier_askings_are_no_answer_and_do_not_crowd_it_out(memory, askings):
     assert not [hit for hit in hits if hit.entry.text.endswith("?")]
 
 
+@pytest.mark.parametrize(
+    "asking", ["Hey, quick question. Who serviced the boiler?", "who serviced the boiler"]
+)
+def test_an_earlier_asking_in_other_words_is_no_answer(memory, asking):
+    answer = memory.record("Hartley and Sons came about the boiler.", session="a")
+    memory.record(asking, session="b")
+    assert [hit.entry for hit in memory.recall("Who serviced the boiler?")] == [answer]
+
+
+def test_a_stored_pleasantry_is_no_hit_unless_it_answers_or_shares_a_word(memory):
+    memory.record("ok", role="assistant", session="a")
+    assert memory.recall("Forget my PIN hint") == []
+    memory.record("Do you take sugar?", role="assistant", session="b")
+    answer, place = memory.record("Yes please.", session="b"), memory.record("I love Nice.")
+    assert answer in [hit.entry for hit in memory.recall("Do I want sugar in my tea?")]
+    assert memory.recall("Have I been to Nice?")[0].entry == place
+
+
+def test_another_scopes_size_does_not_raise_the_bar(memory):
+    quiet = memory.within(scope="quiet")
+    turn = quiet.record("Our tabby brought in another mouse.")
+    memory.within(scope="busy").record_many([{"text": "Build passed."}] * 400)
+    assert [hit.entry for hit in quiet.recall("Any pets?")] == [turn]
+
+
 def test_a_question_that_was_only_ever_asked_gets_nothing(memory):
     memory.record("What is my blood type?")
     assert memory.recall("What is my blood type?") == []
