@@ -25,7 +25,7 @@ _SESSIONS: dict[int, list[tuple[str, str]]] = {
         ("E4120", "The checkout crashed with error E4120 this time."),
         ("", "That one is a timeout."),
         ("E1402", "Checkout error E1402 keeps crashing, what does this error mean?"),
-        ("", "That one is a full disk."),
+        ("E7731", "That one is a full disk. The logs may show E7731 as well."),
     ],
     15: [
         ("my tent", "For the trek I'm leaning towards a tunnel tent, it packs small."),
@@ -83,6 +83,7 @@ _QUESTIONS = {
     "exact": {
         "What happened with error E4102?": "E4102",
         "When did the checkout crash with E4120?": "E4120",
+        "What does checkout error E7731 mean?": "E7731",
         "How was invoice 88213 paid?": "88213",
         "What is wrong with parse_header_block?": "function",
     },

@@ -1,5 +1,6 @@
 """Timing calls side by side, so that whatever else the machine does falls on all alike."""
 
+import random
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -31,11 +32,11 @@ def milliseconds(call: Callable[[T], object], argument: T) -> float:
 
 def race(calls: Mapping[str, Callable[[T], object]], inputs: Sequence[T]) -> dict[str, float]:
     """Each call's median. The first fifth of the inputs only warm up, and none is given twice."""
-    names = list(calls)
+    names, chance = list(calls), random.Random(0)
     times: dict[str, list[float]] = {name: [] for name in names}
-    for n, argument in enumerate(inputs):
-        first = n % len(names)
-        for name in names[first:] + names[:first]:
+    for argument in inputs:
+        # A call is quicker after one that warms the processor's caches for it.
+        for name in chance.sample(names, len(names)):
             times[name].append(milliseconds(calls[name], argument))
     return {name: median(each[len(inputs) // 5 :]) for name, each in times.items()}
 
