@@ -47,7 +47,7 @@ def relevant(asking: priors.Asking, pool: Pool, eligible: Mask, size: int, polic
         return np.zeros(len(pool), np.bool_)
 
     least = max(policy.least_closeness, min(_ALWAYS_CLOSE, _OF_THE_BEST * closeness.max()))
-    kept = (closeness >= least) | (cover > 0) | pointed_at | is_close
+    kept = (closeness >= least) | (cover > 0) | pointed_at
     return np.asarray((kept | _answers(pool, kept | ~eligible)) & eligible)
 
 

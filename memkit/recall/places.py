@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from memkit.ranking.catalog import Facts
 from memkit.ranking.passages import digest
 from memkit.ranking.pool import Pool
 from memkit.ranking.relevance import Relevance
-from memkit.recall.request import Opening, Request
+from memkit.recall.request import Request
 from memkit.results import Hit, Hits, Why
 
 _IS_LEARNED = np.array([name in ("concept", "quote") for name in ENTRY_TYPES])
@@ -48,17 +48,8 @@ def fill(read: Reader, ranked: Ranked, request: Request) -> Hits:
         scores[[learned[id] for id in boosts]] += [sum(one.values()) for one in boosts.values()]
         order = _ordered(ranked, scores)
 
-    seen = request.has_seen(facts).tolist()
     alone = _one_each(order, ids, search.learned_from(read.tx, list(learned)))
-    chosen: list[int] = []
-    for place in (place for place in alone if not seen[place]):
-        if len(chosen) == request.k:
-            break
-        gets_a_body = len(chosen) < policy.bodies
-        if ids[place] not in request.opening.ids or _adds(
-            entries.get(ids[place]), ranked, place, request.opening, gets_a_body
-        ):
-            chosen.append(place)
+    chosen = _unseen(alone, entries, ranked, request, policy)
     entries |= read.by_ids([ids[place] for place in chosen if ids[place] not in entries])
     hits = (
         _hit(entry, ranked, place, scores[place], boosts.get(entry.id, {}))
@@ -113,12 +104,33 @@ def _one_each(
             yield place
 
 
-def _adds(entry: Entry | None, ranked: Ranked, place: int, opening: Opening, body: bool) -> bool:
-    """Whether an entry of the session block is worth showing again: for its date, or its body."""
-    if not isinstance(entry, Concept):
-        return False
-    is_conflicting = bool(ranked.relevance.conflicting[place])
-    return is_conflicting or (body and not opening.holds(_passage(entry, ranked.pool.facts, place)))
+def _unseen(
+    order: Iterable[int],
+    learned: Mapping[int, Entry],
+    ranked: Ranked,
+    request: Request,
+    policy: Policy,
+) -> list[int]:
+    """The first `request.k` places that tell the model something new.
+
+    A concept of the session block does if it conflicts with another, since a hit is dated, or if
+    that block has only its title and this one would give its body.
+    """
+    facts, opening = ranked.pool.facts, request.opening
+    seen = request.has_seen(facts).tolist()
+    chosen: list[int] = []
+    for place in order:
+        if len(chosen) == request.k:
+            break
+        id = facts.entry.item(place)
+        is_new = id not in opening.ids
+        if not is_new and isinstance(concept := learned.get(id), Concept):
+            is_new = ranked.relevance.conflicting[place] or (
+                len(chosen) < policy.bodies and not opening.holds(_passage(concept, facts, place))
+            )
+        if is_new and not seen[place]:
+            chosen.append(place)
+    return chosen
 
 
 def _passage(entry: Entry, facts: Facts, place: int) -> str:
