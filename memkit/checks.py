@@ -126,6 +126,19 @@ def moment(value: object, what: str) -> datetime:
     return value.astimezone(UTC)
 
 
+def space(value: object) -> str:
+    """A space's name, which may be longer than other names."""
+    return name(value, "space", limit=MAX_SPACE_LENGTH)
+
+
+def progress(value: object) -> None:
+    """Raise unless `value` is a progress callback, or None."""
+    if value is not None and not callable(value):
+        raise InvalidInput(
+            f"progress must be a function of (done, total), not {type(value).__name__}."
+        )
+
+
 def path(value: object, what: str) -> Path:
     """A file system path, with `~` expanded."""
     if not isinstance(value, str | os.PathLike):

@@ -161,7 +161,7 @@ class Memory:
         progress: Progress | None = None,
     ) -> list[Turn]:
         """Store messages, each a dict of `record`'s arguments, all or none, and embed them."""
-        _check_progress(progress)
+        checks.progress(progress)
         with self._recording(turns.checked_many(messages), learn) as recorded:
             self._engine.store.embed_now(self._view.space, progress)
             return recorded
@@ -439,7 +439,7 @@ class Memory:
 
     def restore(self, file: File, *, progress: Progress | None = None) -> int:
         """Load an export into this space, ids and all. Gives the number of entries added."""
-        _check_progress(progress)
+        checks.progress(progress)
         added = portable.restore(self._view, file)
         self._engine.learner.wake()
         self._engine.store.embed_now(self._view.space, progress)
@@ -476,14 +476,14 @@ class Memory:
         new = importing.new_turns(found, earlier)
         return found.report(len(self.record_many(new, learn=learn, progress=progress)))
 
-    def reindex(self, embedder: object, progress: Progress | None = None) -> None:
+    def reindex(self, new_embedder: object, progress: Progress | None = None) -> None:
         """Move the whole store to another embedder. The old one serves until that is done.
 
         If it is interrupted, call it again to go on where it stopped.
         """
         self._view.check_writable()
-        _check_progress(progress)
-        self._engine.store.reindex(embedder, progress)
+        checks.progress(progress)
+        self._engine.store.reindex(new_embedder, progress)
 
     # Background work
 
@@ -538,14 +538,7 @@ def _unpickle(
 
 
 def _space(space: object) -> str | None:
-    return None if space is None else checks.name(space, "space", limit=checks.MAX_SPACE_LENGTH)
-
-
-def _check_progress(progress: object) -> None:
-    if progress is not None and not callable(progress):
-        raise InvalidInput(
-            f"progress must be a function of (done, total), not {type(progress).__name__}."
-        )
+    return None if space is None else checks.space(space)
 
 
 def _work_id(work: Work | int | None) -> int | None:

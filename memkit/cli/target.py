@@ -87,8 +87,7 @@ class Target:
         from memkit.view import DEFAULT_SPACE
 
         # Checked first, so that a slip creates no store.
-        named = DEFAULT_SPACE if self.space is None else self.space
-        space = checks.name(named, "space", limit=checks.MAX_SPACE_LENGTH)
+        space = checks.space(DEFAULT_SPACE if self.space is None else self.space)
         scope = checks.optional_name(self.scope, "scope")
         with self._store(create, learning) as store:
             yield Opened(store, store.within(space, scope, read_only))

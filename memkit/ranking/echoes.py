@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from memkit.ranking import terms
+from memkit.ranking import priors, terms
 from memkit.ranking.arrays import Ints
 from memkit.ranking.catalog import NOWHERE, TURN, Catalog
 from memkit.ranking.matching import Matches
@@ -25,19 +25,16 @@ def find(question: Question, digest: int, catalog: Catalog, matches: Matches) ->
     rows = np.flatnonzero((facts.digest == digest) | (matches.cover >= _LEAST_COVER))
     if not len(rows):
         return rows
-    said = facts.length[rows] - (facts.speaker[rows] != 0)
-    only_asks = facts.traits[rows] & int(Trait.ONLY_ASKS) != 0
-    alike = only_asks & (said <= _MOST_LENGTH * len(matches.words))
+    found, asked = facts[rows], len(matches.words)
+    said = found.length - (found.speaker != 0)
     _, holding, _ = catalog.postings.find(_PREAMBLE)
-    ends_asking = facts.traits[rows] & int(Trait.ENDS_ASKING) != 0
-    alike |= ends_asking & (
-        said - np.bincount(holding, None, len(facts))[rows] <= len(matches.words)
-    )
-    alike &= facts.siblings[rows] == 1
-    same = facts.digest[rows] == digest
-    rows = rows[(alike | same) & (facts.type[rows] == TURN) & catalog.alive[rows]]
+    preamble = np.bincount(holding, minlength=len(facts))[rows]
+    alike = priors.has(found, Trait.ONLY_ASKS) & (said <= _MOST_LENGTH * asked)
+    alike |= priors.has(found, Trait.ENDS_ASKING) & (said - preamble <= asked)
+    is_echo = (alike & (found.siblings == 1)) | (found.digest == digest)
     # What the assistant asked is no echo: the person's reply to it is the answer.
-    return np.asarray(rows[~facts.assistant[rows]])
+    is_echo &= (found.type == TURN) & ~found.assistant & catalog.alive[rows]
+    return np.asarray(rows[is_echo])
 
 
 def noise(question: Question, echoes: Ints, catalog: Catalog) -> Ints:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _MICROSECOND = timedelta(microseconds=1)
 _MOST_SEEN = 100
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Opening:
     """The session block, and the ids of the entries that it names."""
 
@@ -26,7 +27,11 @@ class Opening:
 
     def holds(self, passage: str) -> bool:
         """Whether the block has these words, and not only their entry's title."""
-        return " ".join(passage.split()).rstrip(".") in " ".join(self.text.split())
+        return " ".join(passage.split()).rstrip(".") in self._words
+
+    @cached_property
+    def _words(self) -> str:
+        return " ".join(self.text.split())
 
 
 @dataclass(frozen=True, slots=True)

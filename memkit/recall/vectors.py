@@ -66,10 +66,9 @@ class Vectors:
         """The vectors and packed words of some passages. `width` is that of a vector."""
         keys = [(state.id, id) for id in ids.tolist()]
         kept = self.cache.get(keys)
-        if None in kept:
-            fetched = self._fetch(
-                state, [id for (_, id), one in zip(keys, kept, strict=True) if not one]
-            )
+        absent = (id for (_, id), one in zip(keys, kept, strict=True) if not one)
+        if None in kept and (missing := [id for id in absent if id <= state.embedded]):
+            fetched = self._fetch(state, missing)
             kept = [one or fetched.get(id) for (_, id), one in zip(keys, kept, strict=True)]
         blank = bytes(4 * width), None
         vectors, words = zip(*[one or blank for one in kept], strict=True)
@@ -78,7 +77,7 @@ class Vectors:
 
     def _fetch(self, state: SpaceState, ids: list[int]) -> dict[int, tuple[bytes, bytes | None]]:
         with self.ledger.reading(state.id) as tx:
-            stored = search.encoded(tx, self.generation, [id for id in ids if id <= state.embedded])
+            stored = search.encoded(tx, self.generation, ids)
         matrix, fetched = passages.unpack([vector for _, vector, _ in stored]), {}
         for (id, _, words), vector in zip(stored, matrix, strict=True):
             fetched[id] = vector.tobytes(), words
