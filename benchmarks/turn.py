@@ -186,7 +186,7 @@ def _count(what: str, counts: Sequence[int]) -> list[str]:
 def _settle() -> None:
     """Let the work behind end by itself, as it would while the person types."""
     while behind := [one for one in threading.enumerate() if one.name.startswith(_BEHIND)]:
-        behind[0].join()
+        behind[0].join(0.002)  # One that has extracted stays on, under another name.
 
 
 @contextmanager

@@ -40,8 +40,7 @@ def ids_among(refs: Iterable[Ref], space: str) -> frozenset[int]:
 
 def title_of(text: str) -> str:
     """The first non-empty line of `text`, cut to the length of a title."""
-    line, *_ = text.lstrip()[: 4 * TITLE_LENGTH].splitlines() or [""]
-    line = line.rstrip()
+    line = (text.lstrip()[: 4 * TITLE_LENGTH].splitlines() or [""])[0].rstrip()
     return line if len(line) <= TITLE_LENGTH else line[: TITLE_LENGTH - 1].rstrip() + "…"
 
 
@@ -164,11 +163,12 @@ class Document(_Entry):
 
 
 Entry: TypeAlias = Turn | Quote | Concept | Document
+_LEARNED = Concept, Quote
 
 
 def has_expired(entry: Entry, now: datetime) -> bool:
     """Whether a concept or quote was given an end, and that has come."""
-    return isinstance(entry, Concept | Quote) and bool(entry.expires_at and entry.expires_at <= now)
+    return isinstance(entry, _LEARNED) and bool(entry.expires_at and entry.expires_at <= now)
 
 
 def searchable_text(entry: Entry) -> str:

@@ -110,3 +110,23 @@ def test_a_scope_lists_its_topics_and_the_global_ones_each_once(ana):
     names = [topic.name for topic in recipes.topics()]
     assert (names[0], names.count("bread"), len(names)) == ("bread", 1, 20)
     assert "receipts" not in [topic.name for topic in recipes.topics(k=100)]
+
+
+def test_a_bumped_concept_takes_its_place_among_the_others_by_its_new_weight(ana, clock):
+    bees, pinned = ana.learn("Keeps bees on the roof."), ana.learn("Feeds the bees.", pinned=True)
+    clock.advance(days=100)
+    between = ana.learn("Plays chess.")
+    clock.advance(days=100)
+    assert [one.id for one in ana.top()] == [pinned.id, between.id, bees.id]
+    for _ in range(6):
+        ana.recall("bees")
+    assert (weight(ana, bees), weight(ana, pinned)) == (approx(0.55), approx(1.3))
+    assert [one.id for one in ana.top()] == [pinned.id, bees.id, between.id]
+
+
+def test_a_bump_after_very_many_half_lives_starts_from_the_floor(open_memory, clock):
+    ana = open_memory(policy=Policy(half_life_days=0.01, topic_half_life_days=0.01))
+    bees = ana.learn("Keeps bees on the roof.", topic="bees")
+    clock.advance(days=1000)
+    ana.recall("bees on the roof")
+    assert (weight(ana, bees), ana.touch_topic("bees").weight) == (approx(0.1), approx(0.1))

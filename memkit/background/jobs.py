@@ -24,7 +24,8 @@ class Jobs(Generic[K]):
 
     A step returns the seconds until it wants its next call, or None. One that raises is tried
     again. `linger` is a pause after `add`, in which more work can gather into one batch, and
-    `patience` is how long `stop` waits for a step that is under way.
+    `patience` is how long `stop` waits for a step that is under way. A thread with no work
+    ends after `idle` seconds.
     """
 
     def __init__(
@@ -35,9 +36,11 @@ class Jobs(Generic[K]):
         linger: float,
         patience: float,
         threads: int = 1,
+        idle: float = 0,
     ) -> None:
         self._name, self._step = f"memkit {name}", step
         self._linger, self._patience, self._most_threads = linger, patience, threads
+        self._idle = idle
         self.stopped = False
         """Whether a long step should return early."""
         self.after_fork()
@@ -111,10 +114,14 @@ class Jobs(Generic[K]):
                 if pause is not None:
                     self._schedule(key, pause)
 
+    def _has_news(self) -> bool:
+        return self.stopped or not self._due.keys() <= self._running
+
     def _take(self) -> tuple[K] | None:
         """Wait for the key that is due first. With none left, the thread is to end."""
         with self._changed:
-            while not self.stopped and (free := self._due.keys() - self._running):
+            while self._changed.wait_for(self._has_news, self._idle) and not self.stopped:
+                free = self._due.keys() - self._running
                 key = min(free, key=self._due.__getitem__)
                 if (wait := self._due[key] - time.monotonic()) <= 0:
                     del self._due[key]

@@ -1,14 +1,18 @@
 """The one way to give up waiting for a call that cannot be interrupted.
 
-Each call gets a daemon thread of its own. A pool's threads would be joined at exit, so that a
-hung call kept the process alive, and would be missing in a forked child.
+Each call has a daemon thread to itself, which then waits a while for another. A pool's threads
+would be joined at exit, so that a hung call kept the process alive, and it would run out of them.
 """
 
+import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
-from contextvars import copy_context
-from typing import Generic, TypeVar
+from concurrent.futures import Future
+from contextlib import suppress
+from contextvars import Context, copy_context
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
 
 from memkit.errors import MemkitError
 
@@ -16,55 +20,80 @@ T = TypeVar("T")
 
 # While something hangs, every call leaves a thread behind. Past this many, stop adding to them.
 _MOST_OVERDUE = 32
+IDLE_SECONDS = 60.0
+"""How long a thread that callers wait for stays, since starting one takes as long as a commit."""
 
 
 class Overdue(MemkitError):
     """A call did not end in time."""
 
 
-class _Call(threading.Thread, Generic[T]):
-    def __init__(self, what: str, act: Callable[[], T]) -> None:
-        super().__init__(name=f"memkit: {what}", daemon=True)
-        self.outcome: Future[T] = Future()
-        self.overdue = False
-        self._act, self._caller = act, copy_context()  # so that its spans join the caller's trace
+class _Helper(threading.Thread):
+    def __init__(self) -> None:
+        super().__init__(daemon=True)
+        self.calls: SimpleQueue[tuple[Context, Callable[[], Any], Future[Any]]] = SimpleQueue()
 
     def run(self) -> None:
-        if not self.outcome.set_running_or_notify_cancel():
-            return
+        while True:
+            try:
+                self._carry_out(*self.calls.get(timeout=IDLE_SECONDS))
+            except Empty:
+                with suppress(ValueError):  # A caller has just taken it.
+                    return _idle.remove(self)
+
+    def _carry_out(self, caller: Context, act: Callable[[], T], outcome: Future[T]) -> None:
+        settle: Callable[[], None] | None = None
         try:
-            self.outcome.set_result(self._caller.run(self._act))
+            if outcome.set_running_or_notify_cancel():
+                settle = partial(outcome.set_result, caller.run(act))
         except Exception as error:  # noqa: BLE001 - raised again by whoever waits
-            self.outcome.set_exception(error)
+            settle = partial(outcome.set_exception, error)
         except BaseException as error:  # noqa: BLE001 - a cancellation would end the waiter too
-            self.outcome.set_exception(RuntimeError(f"it ended with {type(error).__name__}"))
+            ended = RuntimeError(f"it ended with {type(error).__name__}")
+            settle = partial(outcome.set_exception, ended)
+        self.name = "memkit idle"
+        _idle.append(self)  # first, so that the waiter's next call finds it
+        if settle:
+            settle()
+
+
+_idle: list[_Helper] = []
+_overdue: dict[Future[Any], str] = {}
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
+    os.register_at_fork(after_in_child=_overdue.clear)
 
 
 def started(what: str, act: Callable[[], T]) -> Future[T]:
-    """The outcome of `act`, which runs on a new thread."""
-    call = _Call(what, act)
-    call.start()
-    return call.outcome
+    """The outcome of `act`, which runs on another thread."""
+    try:
+        helper = _idle.pop()
+    except IndexError:
+        (helper := _Helper()).start()
+    outcome: Future[T] = Future()
+    helper.name = f"memkit: {what}"
+    helper.calls.put((copy_context(), act, outcome))  # so that its spans join the caller's trace
+    return outcome
 
 
 def within(seconds: float, what: str, act: Callable[[], T]) -> T:
     """The result of `act`, or `Overdue` after `seconds`. A late call is not stopped."""
-    call = _Call(what, act)
-    overdue = sum(
-        isinstance(thread, _Call) and thread.overdue and thread.name == call.name
-        for thread in threading.enumerate()
-    )
-    if overdue >= _MOST_OVERDUE:
+    if (overdue := [*_overdue.values()].count(what)) >= _MOST_OVERDUE:
         raise Overdue(f"{overdue} earlier calls have not ended")
-    call.start()
+    outcome = started(what, act)
     try:
-        return result(call.outcome, seconds)
+        return result(outcome, seconds)
     finally:
-        call.overdue = True  # if it is still there to be counted
+        if not outcome.done():
+            _overdue[outcome] = what
+            outcome.add_done_callback(lambda done: _overdue.pop(done, None))
 
 
 def result(outcome: Future[T], seconds: float) -> T:
     """The result of work that is under way, or `Overdue` after `seconds`."""
-    if not wait([outcome], seconds).done:
-        raise Overdue(f"it took more than {seconds:g} s")
+    try:
+        outcome.exception(seconds)
+    except TimeoutError:
+        raise Overdue(f"it took more than {seconds:g} s") from None
     return outcome.result()

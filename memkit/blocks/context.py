@@ -16,14 +16,14 @@ from memkit.recall.request import Opening, Request
 from memkit.recall.search import search
 from memkit.results import About, Context, Hit, Hits, Why
 from memkit.storage.filter import Filter
-from memkit.storage.ledger import SpaceState, Tx, borrowed, concepts, sessions, topics
+from memkit.storage.ledger import SpaceState, Tx, borrowed, bumps, concepts, sessions, topics
+from memkit.storage.ledger.changes import Watch
 from memkit.storage.ledger.documents import listing
 from memkit.storage.ledger.entries import touching
 from memkit.storage.ledger.sessions import Carried
 from memkit.storage.view import View
 from memkit.text.digests import digest, text_number
 from memkit.writing import documents
-from memkit.writing.concepts import count_use
 
 logger = logging.getLogger("memkit")
 
@@ -70,6 +70,7 @@ def recall(
     topic: str | None,
     first: Opening,
     visible: frozenset[str],
+    watch: Watch | None = None,
 ) -> Hits:
     """The hits for a turn, less what the session block `first` or the `visible` texts show."""
     if not query.strip():
@@ -83,13 +84,14 @@ def recall(
         opening=first,
         visible=frozenset(map(text_number, visible)),
         learned_places=view.policy.learned_places,
+        watch=watch,
     )
     return search(view, states, request)
 
 
 def count_turn(view: View, tx: Tx, shown: Sequence[Hit], topic: str | None) -> None:
     """Bump the concepts that a recall block shows, and the turn's topic."""
-    count_use(tx, _concept_ids(shown))
+    bumps.concepts(tx, _concept_ids(shown))
     if topic:
         topics.touch(tx, view.home, topic)
 
@@ -108,7 +110,7 @@ def count_recall(view: View, hits: Sequence[Hit]) -> None:
     """Bump the concepts that a recall gave, unless the view may not."""
     if (ids := _concept_ids(hits)) and not view.read_only:
         with _bookkeeping(), view.writing() as tx:
-            count_use(tx, ids)
+            bumps.concepts(tx, ids)
 
 
 def for_file(view: View, path: str, *, loadable: bool) -> str:

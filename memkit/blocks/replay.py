@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 
 from memkit import blocks
 from memkit.blocks import context, escaping, updates
-from memkit.blocks.layout import Block, new_day, today_in
+from memkit.blocks.layout import Block, Updates, new_day, today_in
 from memkit.blocks.lines import replaced_by
 from memkit.entries import Entry, Ref, Turn
 from memkit.policy import Policy
@@ -109,10 +109,14 @@ def draft(
 
     state, topic = states.get(view.space), (previous or opening).topic
     first = Opening(opening.block or "", frozenset(opening.lines))
-    hits = context.recall(view, states, query, session, topic, first, history.visible())
+    earlier = earlier if extended else []
+    watch = updates.watching(_merged([opening, *earlier]), opening.at)
+    hits = context.recall(view, states, query, session, topic, first, history.visible(), watch)
     for extending in (extended, None):
-        earlier = earlier if extending else []
-        own = _newest(view, state, query, hits, here, limits, [opening, *earlier])
+        if earlier and not extending:
+            earlier, watch = [], updates.watching(opening.lines, opening.at)
+        news = updates.since(view, state, _merged([opening, *earlier]), watch)
+        own = _newest(view, query, hits, news, here, limits, [opening, *earlier])
         request = _request(opening, [*earlier, own], here, limits, _stale(extending, history))
         if extending is None or has_room(request, limits):
             break
@@ -228,16 +232,15 @@ def _idle(policy: Policy) -> timedelta:
 
 def _newest(
     view: View,
-    state: SpaceState | None,
     query: str,
     hits: Hits,
+    news: Updates,
     place: str,
     limits: Limits,
     before: Sequence[Sent],
 ) -> Sent:
     """The recall block that tells the model what the blocks `before` it do not."""
     now, policy, (opening, *earlier) = view.store.now(), view.policy, before
-    news = updates.since(view, state, _merged(before), opening.at)
     fresh = [hit for n, hit in enumerate(hits) if _adds_to(earlier, hit, n < policy.bodies)]
     texts, today = [sent.block for sent in before if sent.block], today_in(policy, now)
     is_new_day = bool(texts) and not any(today in text.split("\n")[1] for text in texts)

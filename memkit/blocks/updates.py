@@ -5,7 +5,8 @@ from datetime import datetime
 
 from memkit.blocks.layout import Updates
 from memkit.entries import Concept, Entry, Quote, Ref, Turn, has_expired
-from memkit.storage.ledger import SpaceState, concepts
+from memkit.storage.ledger import SpaceState, changes
+from memkit.storage.ledger.changes import Watch
 from memkit.storage.ledger.entries import entries_by_id
 from memkit.storage.ledger.shown import Lines
 from memkit.storage.view import View
@@ -36,14 +37,20 @@ def found(view: View, refs: Collection[Ref], own: SpaceState | None = None) -> d
     return {entry.ref: entry for entry in entries}
 
 
-def since(view: View, own: SpaceState | None, lines: Lines, opened: datetime) -> Updates:
-    """What was replaced, rewritten or ended among `lines`, and what was pinned since `opened`."""
-    watched = {ref: n for ref, n in lines.items() if n not in (_NEVER_REWRITTEN, ENDED)}
-    present = found(view, [ref for ref in watched if isinstance(ref, str)])
-    with view.reading(own) as tx:
-        ids = [ref for ref in watched if isinstance(ref, int)]
-        present |= {entry.id: entry for entry in concepts.these_and_pinned(tx, ids, opened)}
-        now = tx.now
+def watching(lines: Lines, opened: datetime) -> Watch:
+    """What `since` needs of the view's own space."""
+    return Watch([ref for ref in _watched(lines) if isinstance(ref, int)], opened)
+
+
+def since(view: View, own: SpaceState | None, lines: Lines, watch: Watch) -> Updates:
+    """What was replaced, rewritten or ended among `lines`, and what was pinned meanwhile."""
+    watched, now = _watched(lines), view.store.now()
+    shared = [ref for ref in watched if isinstance(ref, str)]
+    present = found(view, shared) if shared else {}
+    if watch.found is None:
+        with view.reading(own) as tx:
+            changes.linked(tx, (), watch=watch)
+    present |= {entry.id: entry for entry in watch.found or ()}
     # No message is like an allergy, so recall would never bring one up.
     entries = {ref: one for ref, one in present.items() if ref not in lines and view.reads(one)}
     replaced: dict[Ref, Ref] = {}
@@ -55,6 +62,10 @@ def since(view: View, own: SpaceState | None, lines: Lines, opened: datetime) ->
             entries[heir.ref], replaced[ref] = heir, heir.ref
     current = [entry for entry in entries.values() if not _has_ended(entry, now)]
     return Updates(current, replaced, ended)
+
+
+def _watched(lines: Lines) -> Lines:
+    return {ref: n for ref, n in lines.items() if n not in (_NEVER_REWRITTEN, ENDED)}
 
 
 def _heir(view: View, entry: Entry | None, now: datetime) -> Entry | None:

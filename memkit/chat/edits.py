@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from sqlalchemy import Connection
+
 from memkit.chat import recording
 from memkit.chat.messages import Message
 from memkit.chat.question import Asking
 from memkit.entries import Turn
 from memkit.storage.filter import Filter
-from memkit.storage.ledger import Tx, shown
+from memkit.storage.ledger import SpaceState, Tx, shown
 from memkit.storage.ledger.entries import page
 from memkit.storage.ledger.shown import Sent
 from memkit.storage.view import View
@@ -25,13 +27,13 @@ def marked(sent: Sent, message: Message, asking: Asking | None) -> Sent:
     return replace(sent, follows=asking.follows, after=asking.after) if asking else sent
 
 
-def related(tx: Tx, session: str, asking: Asking | None, places: Sequence[str]) -> list[Sent]:
-    """The ledger's rows at `places`, and those of the messages that `asking` may be an edit of."""
-    asking = asking or Asking(())
-    before, _ = asking.last_exchange
-    return shown.related(
-        tx, session, [*places, before], list(asking.by_id), asking.follows, asking.after
-    )
+def related(
+    view: View, connection: Connection, session: str, asking: Asking | None, places: Sequence[str]
+) -> tuple[SpaceState | None, list[Sent]]:
+    """The space's state, its rows at `places`, and those of what `asking` may be an edit of."""
+    asking, generation = asking or Asking(()), view.store.serving.encoder.generation
+    keys = [*places, asking.last_exchange[0]], list(asking.by_id), asking.follows, asking.after
+    return shown.related(connection, view.space, generation, session, *keys)
 
 
 def abandoned(kept: Sequence[Sent], asking: Asking) -> list[Sent]:

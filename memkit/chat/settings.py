@@ -84,7 +84,8 @@ class Settings:
         """`view`, or None if the memory cannot be opened. Only opening the default takes time."""
         memory = self.attempt("open the memory", default) if self.memory is None else self.memory
         with forgiving("open the memory", strict=self.strict):
-            return memory and replace(self, memory=memory).view(user_id, **narrowing)
+            own = self if memory is self.memory else replace(self, memory=memory)
+            return memory and own.view(user_id, **narrowing)
         return None
 
     def view(

@@ -85,11 +85,13 @@ class Turns:
         view, session, asking = self.view, self.session, self._unheard(question)
         checks.text(query, "query", may_be_empty=True)
         view.store.learner.resume(view)
-        states, kept = view.catch_up() if query else {}, []
+        state, kept = None, list[shown.Sent]()
         if session is not None and not view.read_only:
             places = [*history.places, replay.opening_place(view, limits)]
-            with view.reading(states.get(view.space)) as tx:
-                kept = edits.related(tx, session, asking, places)
+            view.check_open()
+            with view.store.ledger.connect() as connection:
+                state, kept = edits.related(view, connection, session, asking, places)
+        states = view.catch_up(state) if query else {}
         if asking and self.finds_edits and edits.abandoned(kept, asking):
             # First, or the abandoned message would be recalled for the one that replaces it.
             self.hear(question)
@@ -131,7 +133,8 @@ class Turns:
 
     def _follow_edits(self, tx: Tx, asking: Asking, at: datetime) -> None:
         session = self.session or ""
-        if gone := edits.abandoned(edits.related(tx, session, asking, ()), asking):
+        _, kept = edits.related(self.view, tx.connection, session, asking, ())
+        if gone := edits.abandoned(kept, asking):
             edits.take_back(self.view, tx, session, gone, asking)
             for one in self._ready(edits.rewritten(gone, asking), at)[0]:
                 key = short_name(str(tx.last_entry), one.message.fingerprint)

@@ -28,7 +28,8 @@ class Scale:
 
     def closeness(self, cosines: ArrayLike) -> NDArray[np.float32]:
         """The cosines that the default model would give to pairs as related as these."""
-        return np.asarray(cosines, dtype=np.float32) * self.slope + self.offset
+        given = np.asarray(cosines, np.float32)
+        return given * self.slope + self.offset if self.offset or self.slope != 1 else given
 
 
 @dataclass(frozen=True, slots=True)

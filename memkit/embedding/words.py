@@ -1,10 +1,11 @@
 """Late interaction: matching a question to a passage word by word."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
-from memkit.arrays import Floats, Ints, run_starts
+from memkit.arrays import Floats, Ints
 from memkit.text import terms
 
 
@@ -23,11 +24,9 @@ def word_vectors(
 ) -> Floats:
     """For each word, the sum of the vectors of its tokens: zeros if it lies past the window."""
     bounds = np.array([word[:2] for word in words], np.int32).reshape(-1, 2)
-    word, token = np.nonzero((spans[:, 0] < bounds[:, 1:]) & (spans[:, 1] > bounds[:, :1]))
-    # A matrix product would wake BLAS's threads, which then spin on the cores that the model needs.
-    starts, sums = run_starts(word), np.zeros((len(words), tokens.shape[1]), np.float32)
-    sums[word[starts]] = np.add.reduceat(tokens[token], starts)
-    return sums
+    within = (spans[:, 0] < bounds[:, 1:]) & (spans[:, 1] > bounds[:, :1])
+    # A word at a time: one product would wake BLAS's threads, which then spin on the model's cores.
+    return (within.astype(np.float32)[:, None] @ tokens)[:, 0]
 
 
 def closest_words(asked: Floats, packed: Sequence[bytes]) -> Floats:
@@ -38,17 +37,17 @@ def closest_words(asked: Floats, packed: Sequence[bytes]) -> Floats:
     wanted = _signs(asked).view(np.uint64)
     lanes = wanted.shape[1]
     stored = np.frombuffer(b"".join(packed), np.uint64).reshape(-1, lanes).T.copy()
-    counts = np.array([len(one) for one in packed]) // (8 * lanes)
-    differing = np.empty((len(wanted), stored.shape[1]), np.uint16)
-    for row, word in zip(differing, wanted, strict=True):
-        np.bitwise_count(stored ^ word[:, None]).sum(axis=0, dtype=np.uint16, out=row)
-    fewest = np.minimum.reduceat(differing, counts.cumsum() - counts, axis=1)
-    return np.asarray(1 - fewest.astype(np.float32) * (2 / asked.shape[1]))
+    starts = np.array([0, *accumulate(map(len, packed[:-1]))]) // (8 * lanes)
+    unlike, differing = np.empty_like(stored), np.empty((len(wanted), *stored.shape), np.uint8)
+    for word, counts in zip(wanted[:, :, None], differing, strict=True):
+        np.bitwise_count(np.bitwise_xor(stored, word, unlike), counts)
+    fewest = np.minimum.reduceat(np.add.reduce(differing, 1, np.uint16), starts, 1)
+    return np.asarray(1 - fewest * (2 / asked.shape[1]))
 
 
 def _signs(vectors: Floats) -> Ints:
     """A row of bits for each vector, padded to whole 64-bit lanes."""
-    rows, width = vectors.shape
-    bits = np.zeros((rows, width + -width % 64), np.bool_)
-    bits[:, :width] = vectors > 0
+    bits = vectors > 0
+    if spare := -bits.shape[1] % 64:
+        bits = np.pad(bits, ((0, 0), (0, spare)))
     return np.packbits(bits, axis=1)

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memkit.entries import ENTRY_TYPES, ROLES
-from memkit.recall.ranking.catalog import Catalog, Facts, code
+from memkit.recall.ranking.catalog import TURN, Catalog, Facts, code
 from memkit.storage.cache import Cache
 from memkit.storage.ledger import Ledger, SpaceState, passages, search
 from memkit.storage.ledger.spaces import Tx
+from memkit.text.features import Feature
 from memkit.text.passages import unpack
 
 _STRETCH = 8192
@@ -22,6 +23,9 @@ _OBJECTS = 4000
 def current(ledger: Ledger, cache: Cache, state: SpaceState) -> Catalog:
     """A catalog at least as new as `state`: built on first use, and then only added to."""
     key = _key(state)
+    kept: tuple[int, Catalog] | None = cache.get(key)
+    if kept and kept[0] >= state.head:
+        return kept[1]
     with cache.filling[key]:
         head, catalog = cache.get(key) or (0, _EMPTY)
         if head < state.head:
@@ -67,6 +71,12 @@ def _read(tx: Tx, catalog: Catalog, after: int, until: int, removed: Sequence[in
 def _facts(logged: Sequence[search.Logged]) -> tuple[Facts, NDArray[np.uint32]]:
     headers, lengths, terms = unpack([one.postings for one in logged])
     unnumbered = np.zeros(len(logged), np.int32)
+    types = np.array([ENTRY_TYPES.index(one.type) for one in logged], np.int8)
+    assistant = np.array([one.role in ("assistant", "tool") for one in logged], np.bool_)
+    personal, ends_asking, only_asks = (
+        (headers["features"] & int(feature)) != 0
+        for feature in (Feature.PERSONAL, Feature.ENDS_ASKING, Feature.ONLY_ASKS)
+    )
     facts = Facts(
         id=np.array([one.id for one in logged], np.int64),
         entry=np.array([one.entry_id for one in logged], np.int64),
@@ -74,11 +84,11 @@ def _facts(logged: Sequence[search.Logged]) -> tuple[Facts, NDArray[np.uint32]]:
         siblings=unnumbered,
         start=np.array([one.start for one in logged], np.int32),
         end=np.array([one.end for one in logged], np.int32),
-        type=np.array([ENTRY_TYPES.index(one.type) for one in logged], np.int8),
+        type=types,
         scope=np.array([code(one.scope) for one in logged], np.int64),
         session=np.array([code(one.session) for one in logged], np.int64),
         speaker=np.array([code(_speaker(one)) for one in logged], np.int64),
-        assistant=np.array([one.role in ("assistant", "tool") for one in logged], np.bool_),
+        assistant=assistant,
         tool=np.array([one.role == "tool" for one in logged], np.bool_),
         at=np.array([one.microseconds for one in logged], np.int64),
         length=lengths,
@@ -86,6 +96,7 @@ def _facts(logged: Sequence[search.Logged]) -> tuple[Facts, NDArray[np.uint32]]:
         features=headers["features"],
         first_day=headers["first_day"],
         last_day=headers["last_day"],
+        telling=(personal | (types != TURN) | assistant).astype(np.int8) - ends_asking - only_asks,
     )
     return facts, terms
 

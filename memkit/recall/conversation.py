@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memkit.arrays import Ints, Mask
+from memkit.arrays import Ints, Mask, true_in
 from memkit.recall.ranking import question
 from memkit.recall.ranking.catalog import Catalog, code
 from memkit.recall.request import Request
@@ -39,19 +39,19 @@ def lead_up(
     if request.session is None:
         return LeadUp([], np.zeros(0, np.int64))
     facts = catalog.facts
-    rows = np.flatnonzero((facts.session == code(request.session)) & allowed)
+    rows = true_in((facts.session == code(request.session)) & allowed)
     rows = rows[~facts.assistant[rows]]
-    is_itself = facts.digest[rows] == text_number(request.query)
-    texts, used = [], []
+    is_part = facts.digest[rows] == text_number(request.query)
+    texts = []
     if question.is_follow_up(request.query):
-        others = rows[~is_itself & (facts.ordinal[rows] == 0)]
+        others = rows[~is_part & (facts.ordinal[rows] == 0)]
         ids = facts.entry[others[::-1][:_LOOK_BACK]].tolist()
         with ledger.reading(state.id) as tx:
             turns = entries_by_id(tx, ids)
         for turn in (turns[id] for id in ids if id in turns):
             if not smalltalk.is_pleasantry(turn.text):
                 texts.append(turn.text)
-                used.append(turn.id)
+                is_part |= facts.entry[rows] == turn.id
                 if not question.is_follow_up(turn.text):
                     break
-    return LeadUp(texts[::-1], rows[is_itself | np.isin(facts.entry[rows], used)])
+    return LeadUp(texts[::-1], rows[is_part])

@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import compress, filterfalse, islice
 
 import numpy as np
 
-from memkit.arrays import Floats, Ints
+from memkit.arrays import Floats, Ints, true_in
 from memkit.entries import (
     Concept,
-    Document,
     Entry,
     Quote,
     Turn,
@@ -66,40 +66,39 @@ def fill(tx: Tx, space: str, ranked: Ranked, request: Request) -> Hits:
     """The best `request.k` entries, each read back from the ledger."""
     facts, policy = ranked.pool.facts, tx.policy
     ids: list[int] = facts.entry.tolist()
-    places = np.concatenate([ranked.places, ranked.nearby, np.array(ranked.sequels, np.int64)])
+    places = ranked.places
+    if len(ranked.nearby) or ranked.sequels:
+        places = np.concatenate([places, ranked.nearby, np.array(ranked.sequels, np.int64)])
     learned = {ids[p]: p for p in places[IS_LEARNED[facts.type[places]]].tolist()}
     scores = ranked.relevance.log.astype(np.float64)
-    order = _ordered(ranked, scores)
+    order, seen = _ordered(ranked, scores), {*true_in(request.has_seen(facts)).tolist()}
     # Weights seldom change which turns are chosen, so those are read in the same statement.
-    likely = [*_unseen(order, {}, ranked, request, policy), *ranked.sequels]
-    read = changes.linked(tx, {*learned, *(ids[place] for place in likely)})
-    entries = {id: one.entry for id, one in read.items() if id in learned}
-
-    voters = [entries.get(ids[place]) for place in order[: policy.topic_voters]]
-    topic = _vote(voters, policy) or request.topic
-    boosts = {id: _boosts(entry, topic, policy) for id, entry in entries.items()}
-    if boosts:
-        scores[[learned[id] for id in boosts]] += [sum(one.values()) for one in boosts.values()]
-        order = _ordered(ranked, scores)
-
-    over = {learned[id] for id, entry in entries.items() if has_expired(entry, tx.now)}
-    order = [place for place in order if ranked.about is About.THE_PAST or place not in over]
-    links = [(id, turn) for id in entries for turn in read[id].sources]
-    fuller = fuller_turns(facts, order, learned, links)
-    order = [*dict.fromkeys(fuller.get(place, place) for place in order)]
-    chosen = _unseen(_one_each(order, ids, links), entries, ranked, request, policy)
-    nearby = [place for place in ranked.nearby.tolist() if place not in over]
-    promoted = [*nearby[: request.learned_places], *(p for p in ranked.sequels if p not in over)]
-    if promoted := stand_ins(promoted, chosen, ids, links):
-        first = dict.fromkeys([*chosen[: policy.bodies], *promoted, *chosen])
-        chosen = _unseen(_one_each([*first], ids, links), entries, ranked, request, policy)
-        scores[chosen] = np.sort(scores[chosen])[::-1]
-    read |= changes.linked(tx, {ids[place] for place in chosen} - read.keys())
-    hits = [
-        _hit(one.entry, space, ranked, place, scores[place], boosts.get(ids[place], {}))
-        for place in chosen
-        if (one := read.get(ids[place])) and _still_holds(tx, one.entry, facts.digest.item(place))
-    ]
+    # What is learned may make way for its turn, or the other way round, and so for one more.
+    chosen = _unseen(order, {}, seen, facts, request, policy, more=min(len(learned), request.k))
+    likely = {*learned, *[ids[place] for place in (*chosen, *ranked.sequels)]}
+    read = changes.linked(tx, likely, watch=request.watch)
+    topic, boosts = request.topic, {}
+    if learned or ranked.sequels:
+        entries = {id: read[id].entry for id in learned if id in read}
+        topic = _vote([entries.get(ids[p]) for p in order[: policy.topic_voters]], policy) or topic
+        boosts = {id: _boosts(entry, topic, policy) for id, entry in entries.items()}
+        if boosts:
+            scores[[learned[id] for id in boosts]] += [sum(one.values()) for one in boosts.values()]
+            order = _ordered(ranked, scores)
+        over = {learned[id] for id, entry in entries.items() if has_expired(entry, tx.now)}
+        order = [place for place in order if ranked.about is About.THE_PAST or place not in over]
+        links = [(id, turn) for id in entries for turn in read[id].sources]
+        if fuller := fuller_turns(facts, order, learned, links) if links else None:
+            order = [*dict.fromkeys(fuller.get(place, place) for place in order)]
+        chosen = _unseen(_one_each(order, ids, links), entries, seen, facts, request, policy)
+        nearby = [place for place in ranked.nearby.tolist() if place not in over]
+        later = [place for place in ranked.sequels if place not in over]
+        if promoted := stand_ins([*nearby[: request.learned_places], *later], chosen, ids, links):
+            order = [*dict.fromkeys([*chosen[: policy.bodies], *promoted, *chosen])]
+            chosen = _unseen(_one_each(order, ids, links), entries, seen, facts, request, policy)
+            scores[chosen] = np.sort(scores[chosen])[::-1]
+        read |= changes.linked(tx, {ids[place] for place in chosen} - read.keys())
+    hits = _hits(tx, space, ranked, chosen, read, scores, boosts)
     return Hits(_brought_up_to_date(tx, hits, read, request, ranked.about), topic)
 
 
@@ -118,11 +117,14 @@ def newest(tx: Tx, space: str, facts: Facts, request: Request) -> Hits:
 
 
 def _brought_up_to_date(
-    tx: Tx, hits: list[Hit], read: dict[int, Linked], request: Request, about: About
+    tx: Tx, hits: list[Hit], read: Mapping[int, Linked], request: Request, about: About
 ) -> list[Hit]:
     """Each hit after what changed it, so that no cut from the end leaves the older alone."""
     found = {hit.entry.id: hit for hit in hits}
-    since = news.of(tx, found, request.filter.scope, read)
+    read = news.with_trail(tx, read, found)
+    since = news.among(read, found, request.filter.scope, tx.now)
+    if not since and not any(has_expired(hit.entry, tx.now) for hit in hits):
+        return hits
     result: dict[int, Hit] = {}
     for rank, hit in enumerate(hits):
         entry, told = hit.entry, since.get(hit.entry.id, _NO_NEWS)
@@ -193,35 +195,39 @@ def _one_each(
 def _unseen(
     order: Iterable[int],
     learned: Mapping[int, Entry],
-    ranked: Ranked,
+    seen: set[int],
+    facts: Facts,
     request: Request,
     policy: Policy,
+    more: int = 0,
 ) -> list[int]:
-    """The first `request.k` places that tell the model something new.
+    """The first `request.k` places, and so many `more`, that tell the model something new.
 
     A concept of the session block does if that block has only its title and this one would give
     its body. The turn that it was copied from does not, and a turn of the recap always does.
     """
-    facts, opening = ranked.pool.facts, request.opening
-    seen = request.has_seen(facts).tolist()
+    opening, unseen = request.opening, filterfalse(seen.__contains__, order)
+    if not opening.ids:
+        return [*islice(unseen, request.k + more)]
     shown = {
         (facts.digest.item(place), facts.at.item(place))
-        for place, id in enumerate(facts.entry.tolist())
-        if id in opening.ids and id in learned and opening.holds(learned[id].text)
+        for id in opening.ids & learned.keys()
+        if isinstance(id, int) and opening.holds(learned[id].text)
+        for place in true_in(facts.entry == id).tolist()
     }
     chosen: list[int] = []
-    for place in order:
-        if len(chosen) == request.k:
+    for place in unseen:
+        if len(chosen) == request.k + more:
             break
         id = facts.entry.item(place)
         if facts.type.item(place) == TURN:
-            is_new = (facts.digest.item(place), facts.at.item(place)) not in shown
+            is_new = not shown or (facts.digest.item(place), facts.at.item(place)) not in shown
         elif id in opening.ids and isinstance(concept := learned.get(id), Concept):
             gets_a_body = len(chosen) < policy.bodies
             is_new = gets_a_body and not opening.holds(_passage(concept, facts, place))
         else:
             is_new = id not in opening.ids
-        if is_new and not seen[place]:
+        if is_new:
             chosen.append(place)
     return chosen
 
@@ -230,37 +236,46 @@ def _passage(entry: Entry, facts: Facts, place: int) -> str:
     return searchable_text(entry)[facts.start.item(place) : facts.end.item(place)]
 
 
-def _still_holds(tx: Tx, entry: Entry, ranked_digest: int) -> bool:
-    """False if the entry was retired or rewritten during this recall."""
-    is_rewritten = (
-        isinstance(entry, Concept | Document) and text_number(entry.text) != ranked_digest
-    )
-    return not (is_rewritten or _is_gone(tx, entry))
-
-
 def _is_gone(tx: Tx, entry: Entry) -> bool:
     """Whether it is retired, or is a turn that will go at the next round of `turn_days`."""
-    if isinstance(entry, Turn) and (oldest := tx.policy.oldest_turn(tx.now)) and entry.at < oldest:
-        return True
+    if isinstance(entry, Turn):
+        return bool((oldest := tx.policy.oldest_turn(tx.now)) and entry.at < oldest)
     return isinstance(entry, Concept | Quote) and entry.replaced_at is not None
 
 
-def _hit(
-    entry: Entry, space: str, ranked: Ranked, place: int, score: float, boosts: Mapping[str, float]
-) -> Hit:
-    pool, relevance = ranked.pool, ranked.relevance
-    parts = [
-        *zip(relevance.names, relevance.parts[:, place].tolist(), strict=True),
-        *boosts.items(),
-    ]
-    parts = [(name, part) for name, part in parts if part > _NEGLIGIBLE]
-    whole = sum([part for _, part in parts])
-    cosine = pool.cosine.item(place)
-    return Hit(
-        entry,
-        score=math.exp(score),
-        distance=None if math.isnan(cosine) else max(0.0, 1 - cosine),
-        why=Why([(name, part / whole) for name, part in parts]),
-        passage=_passage(entry, pool.facts, place),
-        space=space,
-    )
+def _hits(
+    tx: Tx,
+    space: str,
+    ranked: Ranked,
+    chosen: list[int],
+    read: Mapping[int, Linked],
+    scores: Floats,
+    boosts: Mapping[int, Mapping[str, float]],
+) -> list[Hit]:
+    """A hit for each place, unless its entry was retired or rewritten during this recall."""
+    facts, names, places = ranked.pool.facts, ranked.relevance.names, np.array(chosen, np.int64)
+    parts = ranked.relevance.parts.T[places]
+    parts[parts <= _NEGLIGIBLE] = 0
+    wholes = np.add.reduce(parts, axis=1)
+    columns = facts.entry, facts.digest, facts.start, facts.end, ranked.pool.cosine, scores
+    hits = []
+    for id, digest, start, end, cosine, score, whole, shares in zip(
+        *[column[places].tolist() for column in columns],
+        wholes.tolist(),
+        (parts / np.maximum(wholes, _NEGLIGIBLE)[:, None]).tolist(),
+        strict=True,
+    ):
+        if id not in read or _is_gone(tx, entry := read[id].entry):
+            continue
+        if entry.type in ("concept", "document") and text_number(entry.text) != digest:
+            continue
+        why = Why(compress(zip(names, shares, strict=True), shares))
+        if id in boosts:
+            more = {name: part for name, part in boosts[id].items() if part > _NEGLIGIBLE}
+            total = whole + sum(more.values())
+            why = Why({name: share * whole / total for name, share in why.items()})
+            why |= {name: part / total for name, part in more.items()}
+        distance = None if math.isnan(cosine) else max(0.0, 1 - cosine)
+        passage = searchable_text(entry)[start:end]
+        hits.append(Hit(entry, math.exp(score), distance, why, passage, space=space))
+    return hits

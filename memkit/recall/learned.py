@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from memkit.arrays import Ints, Mask, best
+from memkit.arrays import Ints, Mask, best, true_in
 from memkit.entries import ENTRY_TYPES
 from memkit.policy import Policy
 from memkit.recall.ranking import priors
@@ -29,10 +29,10 @@ _FOR_IDEAS = re.compile(
 
 def unshown(facts: Facts, allowed: Mask, request: Request) -> Mask:
     """Which of the `allowed` passages are of a concept or quote that the model has not seen."""
-    found = np.zeros_like(allowed)
-    if request.learned_places and len(rows := np.flatnonzero(allowed & IS_LEARNED[facts.type])):
-        opening = [id for id in request.opening.ids if isinstance(id, int)]
-        found[rows] = ~(np.isin(facts.entry[rows], opening) | request.has_seen(facts[rows]))
+    found: Mask = allowed & IS_LEARNED.take(facts.type)
+    if len(rows := true_in(found)):
+        in_opening = [id in request.opening.ids for id in facts.entry[rows].tolist()]
+        found[rows] = ~(request.has_seen(facts[rows]) | in_opening)
     return found
 
 
@@ -44,7 +44,7 @@ def nearby(pool: Pool, among: Mask, asked: Question, any_bears: bool, policy: Po
         least = policy.least_closeness
     else:
         least = math.inf if asked.impersonal else policy.learned_closeness
-    places = np.flatnonzero(among & (pool.closeness >= least) & (policy.relevance == "signals"))
+    places = true_in(among & (pool.closeness >= least) & (policy.relevance == "signals"))
     return places[np.argsort(-pool.closeness[places], kind="stable")]
 
 
@@ -53,20 +53,17 @@ def sequels(pool: Pool, among: Mask, policy: Policy) -> list[int]:
 
     It may be a change that nothing marks as one: "Find me the quickest route, traffic or not".
     """
-    facts, found = pool.facts, []
+    facts = pool.facts
     is_turn, is_learned = facts.type == TURN, IS_LEARNED[facts.type]
     theirs = among & (is_learned | is_turn & ~facts.assistant)
     tells = theirs & (is_learned | ~priors.has(facts, Feature.ONLY_ASKS))
-    statements = np.flatnonzero(tells & (pool.closeness >= policy.least_closeness))
-    for old in statements[best(pool.closeness[statements], _STATEMENTS)].tolist():
-        later = theirs & (facts.at > facts.at[old])
-        if is_turn[old]:
-            elsewhere = (facts.speaker == facts.speaker[old]) & (
-                facts.session != facts.session[old]
-            )
-            later &= is_learned | elsewhere
-        likeness = pool.calibrated(pool.vectors @ pool.vectors[old]) * later
-        found += [new for new in best(likeness, _SEQUELS).tolist() if likeness[new] >= _ALIKE]
+    statements = true_in(tells & (pool.closeness >= policy.least_closeness))
+    old = statements[best(pool.closeness[statements], _STATEMENTS)][:, None]
+    elsewhere = (facts.speaker == facts.speaker[old]) & (facts.session != facts.session[old])
+    later = theirs & (facts.at > facts.at[old]) & (is_learned | elsewhere | ~is_turn[old])
+    likeness = pool.calibrated(np.vecdot(pool.vectors[old], pool.vectors)) * later
+    nearest = likeness.argsort(kind="stable")[:, : -_SEQUELS - 1 : -1]
+    found = nearest[likeness[np.arange(len(old))[:, None], nearest] >= _ALIKE].tolist()
     return found if policy.relevance == "signals" else []
 
 

@@ -1,7 +1,8 @@
 """What became of an entry since it was said: replaced, perhaps changed, or expired."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from memkit.entries import GLOBAL, Concept, Quote, has_expired
 from memkit.storage.ledger import Tx, changes
@@ -23,35 +24,43 @@ class News:
     """What was learned from a turn, and has expired."""
 
 
-def of(
-    tx: Tx, ids: Collection[int], scope: str | None, read: dict[int, Linked] | None = None
-) -> dict[int, News]:
-    """The news, as far as `scope` reads it, of those entries that have any.
+def of(tx: Tx, ids: Collection[int], scope: str | None) -> dict[int, News]:
+    """The news, as far as `scope` reads it, of those entries that have any."""
+    read = with_trail(tx, changes.linked(tx, ids, with_news=True), ids)
+    return among(read, ids, scope, tx.now)
 
-    `read` is what the caller has read of them already. It gains the entries that they lead to.
-    """
-    read = changes.linked(tx, ids, with_news=True) if read is None else read
-    ids = [id for id in ids if id in read and (read[id].newer or read[id].overtaken)]
-    trail = _Trail(tx, scope, ids, read)
-    return {id: trail.news_of(id) for id in ids}
+
+def with_trail(tx: Tx, read: Mapping[int, Linked], ids: Iterable[int]) -> Mapping[int, Linked]:
+    """`read`, and every entry that its `ids` lead to, which are read a step at a time."""
+    step = _with_news(read, ids)
+    seen = {one.entry.id for one in step}
+    while step:
+        reached = {one.replaced_by for one in _learned(step) if one.replaced_by}
+        reached.update(id for one in step for id in (*one.newer, *one.overtaken))
+        read = {**read, **changes.linked(tx, reached - read.keys())}
+        step = [read[id] for id in reached - seen if id in read]
+        seen |= reached
+    return read
+
+
+def among(
+    read: Mapping[int, Linked], ids: Iterable[int], scope: str | None, now: datetime
+) -> dict[int, News]:
+    """`of`, for entries that have been read `with_trail`."""
+    if not (told := _with_news(read, ids)):
+        return {}
+    trail = _Trail(read, scope, now)
+    return {one.entry.id: trail.news_of(one.entry.id) for one in told}
+
+
+def _with_news(read: Mapping[int, Linked], ids: Iterable[int]) -> list[Linked]:
+    return [one for one in map(read.get, ids) if one and (one.newer or one.overtaken)]
 
 
 class _Trail:
-    """Every entry that some entries lead to, read a step at a time."""
-
-    def __init__(self, tx: Tx, scope: str | None, ids: list[int], read: dict[int, Linked]) -> None:
-        self._now, self._scope, self._read = tx.now, scope, read
-        self._entries: dict[int, Concept | Quote] = {}
-        step = [read[id] for id in ids]
-        seen = set(ids)
-        while step:
-            reached = {one.replaced_by for one in _learned(step) if one.replaced_by}
-            reached.update(id for one in step for id in (*one.newer, *one.overtaken))
-            read |= changes.linked(tx, reached - read.keys())
-            found = [read[id] for id in reached if id in read]
-            self._entries |= {one.id: one for one in _learned(found)}
-            step = [one for one in found if one.entry.id not in seen]
-            seen.update(reached)
+    def __init__(self, read: Mapping[int, Linked], scope: str | None, now: datetime) -> None:
+        self._now, self._scope, self._read = now, scope, read
+        self._entries = {one.id: one for one in _learned(read.values())}
 
     def news_of(self, id: int) -> News:
         news, leads = News(), list(self._read[id].newer)

@@ -12,6 +12,7 @@ from memkit.entries import ENTRY_TYPES, GLOBAL, Entry, Ref, ids_among
 from memkit.policy import Policy
 from memkit.recall.ranking.catalog import Catalog, Facts, code
 from memkit.storage.filter import Filter
+from memkit.storage.ledger.changes import Watch
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -58,6 +59,8 @@ class Request:
     """By space, the only entries to look at, if the caller has picked them out."""
     learned_places: int = 0
     """How many of the `k` go to the nearest concepts and quotes, which turns would crowd out."""
+    watch: Watch | None = None
+    """What the caller needs of its own space anyway."""
 
     @property
     def only_quotes(self) -> bool:
@@ -72,23 +75,26 @@ class Request:
     def of_shared(self, space: str) -> "Request":
         """The same for one of `also`, whose entries then go by their own ids."""
         opening = replace(self.opening, ids=ids_among(self.opening.ids, space))
-        return replace(self, session=None, exclude=ids_among(self.exclude, space), opening=opening)
+        exclude = ids_among(self.exclude, space)
+        return replace(self, session=None, exclude=exclude, opening=opening, watch=None)
 
     def wanted(self, policy: Policy, spaces: int) -> int:
         """How many unseen candidates it takes from each space to fill `k` places."""
         return max(policy.candidates // spaces, self.k + len(self.opening.ids))
 
     @property
-    def seen(self) -> int:
+    def spare(self) -> int:
         """For how many entries that the model is shown anyway a search leaves room."""
         return len(self.exclude) + min(len(self.visible), _MOST_SEEN)
 
     def has_seen(self, facts: Facts) -> Mask:
         """Which of some passages belong to such an entry."""
-        if not self.seen:
+        if not self.spare:
             return np.zeros(len(facts), np.bool_)
-        pairs = zip(facts.entry.tolist(), facts.digest.tolist(), strict=True)
-        return np.array([id in self.exclude or n in self.visible for id, n in pairs], np.bool_)
+        seen = np.frombuffer(bytes(map(self.visible.__contains__, facts.digest.tolist())), np.bool_)
+        if self.exclude:
+            return seen | np.array([id in self.exclude for id in facts.entry.tolist()], np.bool_)
+        return seen
 
     def would_add(self, entry: Entry) -> bool:
         """Whether an entry that was not searched for may join the hits, and would tell anything."""

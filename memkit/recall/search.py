@@ -4,12 +4,12 @@ import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 
 import numpy as np
 
 from memkit import tracing
-from memkit.arrays import Ints, Mask, places_in
+from memkit.arrays import Ints, Mask, any_of, places_in, true_in
 from memkit.background import forking
 from memkit.recall import catalogs, conversation, hits, learned, recaps
 from memkit.recall.ranking import candidates, echoes, matching, pool, priors, question, relevance
@@ -19,7 +19,6 @@ from memkit.recall.vectors import Vectors
 from memkit.results import Hit, Hits
 from memkit.storage.filter import Filter
 from memkit.storage.ledger import SpaceState
-from memkit.storage.sync import Encoder
 from memkit.storage.view import View
 from memkit.text import smalltalk
 from memkit.text.digests import text_number
@@ -53,7 +52,7 @@ def search(view: View, states: Mapping[str, SpaceState], request: Request) -> Hi
 
 
 def _search(view: View, states: Mapping[str, SpaceState], request: Request) -> Hits:
-    if request.filter == Filter(scope=view.scope) and request.cuts and asks_for_one(request.query):
+    if request.cuts and asks_for_one(request.query) and request.filter == Filter(scope=view.scope):
         with view.reading() as tx:
             last_time = recaps.latest(tx, view.scope, request.session)[: request.k]
         if last_time:
@@ -71,6 +70,8 @@ def _search(view: View, states: Mapping[str, SpaceState], request: Request) -> H
         ]
         ranked = dict.fromkeys(spaces) if is_blank else _rank(spaces, request)
     found = {space.view.space: _hits(space, among) for space, among in ranked.items()}
+    if list(found) == [view.space]:
+        return found[view.space]
     merged = heapq.merge(*found.values(), key=_newest_first if is_blank else _best_first)
     topic = found[view.space].topic if view.space in found else request.topic
     return Hits(islice(merged, request.k), topic)
@@ -93,7 +94,7 @@ def _rank(spaces: Sequence[_Space], request: Request) -> Mapping[_Space, hits.Ra
         store.ledger, first.state, first.catalog, first.allowed, first.request
     )
     first.allowed[lead_up.rows] = False
-    if not any(space.allowed.any() for space in spaces):
+    if not any(any_of(space.allowed) for space in spaces):
         return {}
     now = store.now().astimezone(policy.zone)
     asked = question.read(request.query, now, lead_up.texts)
@@ -101,41 +102,48 @@ def _rank(spaces: Sequence[_Space], request: Request) -> Mapping[_Space, hits.Ra
     asking = priors.resolve(asked, speakers, now)
     about = _about(asking, request, now.date())
     matches = matching.match(asked, [space.catalog for space in spaces])
-    vectors = Vectors(store, store.serving)
-    query = _embed(vectors.serving.encoder, asked, matches[0], request.again)
-    embedder = vectors.serving.encoder.embedder.name
-    if query and request.cuts and smalltalk.means_a_pleasantry(asked.text, query.vector, embedder):
-        return {}
-
-    pools, unechoed = {}, []
+    echoed = {}
     for space, matched in zip(spaces, matches, strict=True):
-        echoed = echoes.find(asked, text_number(request.query), space.catalog, matched)
-        if len(echoed):
-            space.allowed[echoes.noise(asked, echoed, space.catalog)] = False
+        if len(rows := echoes.find(asked, text_number(request.query), space.catalog, matched)):
+            space.allowed[echoes.noise(asked, rows, space.catalog)] = False
+            echoed[space] = space.catalog.facts.id[rows]
+    vectors, query = Vectors(store, store.serving), None
+    if embedded := vectors.serving.encoder.question(asked.text, again=request.again):
+        (embedding, scale), name = embedded, vectors.serving.encoder.embedder.name
+        if request.cuts and smalltalk.means_a_pleasantry(asked.text, embedding.vector, name):
+            return {}
+        query = pool.Query(embedding, scale.closeness)
+
+    pools = {}
+    for space, matched in zip(spaces, matches, strict=True):
         wanted = space.request.wanted(policy, len(spaces))
         if found := _pool(space, vectors, asking, matched, query, wanted):
             pools[space] = found
-            unechoed.append(places_in(space.catalog.facts.id[echoed], found.facts.id) == NOWHERE)
     if not pools:
         return {}
 
-    whole, eligible = pool.joined(list(pools.values())), np.concatenate(unechoed)
+    whole = pool.joined(list(pools.values()))
+    edges = pairwise([0, *accumulate(map(len, pools.values()))])
+    parts = {space: slice(*ends) for space, ends in zip(pools, edges, strict=True)}
+    eligible = np.ones(len(whole), np.bool_)
+    for space in echoed.keys() & pools:
+        eligible[parts[space]] = places_in(echoed[space], pools[space].facts.id) == NOWHERE
     if policy.relevance == "cosine" and not np.isnan(whole.cosine).all():
         judged = relevance.by_cosine(whole, eligible, policy)
     else:
         searched = sum(int(np.count_nonzero(space.allowed)) for space in spaces)
         judged = relevance.by_signals(asking, whole, eligible, searched, policy)
     shown = judged.bears if request.cuts else eligible
-    owner = np.arange(len(pools)).repeat([len(one) for one in pools.values()])
     ranked = {}
-    for n, space in enumerate(pools):
-        places = np.flatnonzero(shown & (owner == n))
+    for space, part in parts.items():
+        places = true_in(shown[part]) + part.start
         nearby: Ints = places[:0]
         later = []
         if request.learned_places and about is hits.About.NOW and not asked.only_dates:
-            own = eligible & (owner == n)
+            own = np.zeros(len(whole), np.bool_)
+            own[part] = eligible[part]
             unshown = learned.unshown(whole.facts, own, space.request)
-            nearby = learned.nearby(whole, unshown, asked, bool(shown.any()), policy)
+            nearby = learned.nearby(whole, unshown, asked, any_of(shown), policy)
             later = learned.sequels(whole, own, policy)
         if len(places) or len(nearby):
             ranked[space] = hits.Ranked(whole, judged, places, about, nearby, later)
@@ -157,20 +165,21 @@ def _pool(
     n: int,
 ) -> pool.Pool | None:
     catalog, allowed, request, nearest = space.catalog, space.allowed, space.request, None
-    if query and allowed.any():
-        most = 2 * n + request.seen
-        rows, cosines = vectors.nearest(space.state, catalog, allowed, query.vector, most)
+    if query and any_of(allowed):
+        most = 2 * n + request.spare
+        rows, cosines = vectors.nearest(space.state, catalog, allowed, query.embedding.vector, most)
         nearest = candidates.Nearest(rows, query.calibrated(cosines))
-    quota = candidates.Quota(n, request.seen, request.has_seen)
+    quota = candidates.Quota(n, request.spare, request.has_seen)
     rows = candidates.choose(asking, catalog, matches, nearest, allowed, quota, space.view.policy)
-    if query and (among := learned.unshown(catalog.facts, allowed, request)).any():
-        most = 2 * request.learned_places  # some may have expired
-        rows = np.union1d(rows, vectors.nearest(space.state, catalog, among, query.vector, most)[0])
+    most = 2 * request.learned_places  # some may have expired
+    if query and most and any_of(among := learned.unshown(catalog.facts, allowed, request)):
+        near, _ = vectors.nearest(space.state, catalog, among, query.embedding.vector, most)
+        rows = np.array(sorted({*rows.tolist(), *near.tolist()}), np.int64)
     if not len(rows):
         return None
     if query is None:
         return pool.by_keywords(catalog, rows, matches)
-    encodings = vectors.encodings(space.state, catalog.facts.id[rows], len(query.vector))
+    encodings = vectors.encodings(space.state, catalog.facts.id[rows], len(query.embedding.vector))
     return pool.gather(catalog, rows, matches, query, encodings)
 
 
@@ -179,7 +188,7 @@ def _hits(space: _Space, ranked: hits.Ranked | None) -> Hits:
     with space.view.reading(space.state) as tx:
         if ranked:
             return hits.fill(tx, space.view.space, ranked, space.request)
-        passing = space.catalog.facts[np.flatnonzero(space.allowed)]
+        passing = space.catalog.facts[true_in(space.allowed)]
         return hits.newest(tx, space.view.space, passing, space.request)
 
 
@@ -189,14 +198,3 @@ def _best_first(hit: Hit) -> float:
 
 def _newest_first(hit: Hit) -> float:
     return -hit.entry.created_at.timestamp()
-
-
-def _embed(
-    encoder: Encoder, asked: question.Question, matches: matching.Matches, again: bool
-) -> pool.Query | None:
-    if (embedded := encoder.question(asked.text, again=again)) is None:
-        return None
-    embedding, scale = embedded
-    return pool.Query.of(
-        embedding.vector, embedding.tokens, embedding.spans, matches, scale.closeness
-    )

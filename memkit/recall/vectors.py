@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
-from memkit.arrays import Floats, Ints, Mask, best, places_in
+from memkit.arrays import Floats, Ints, Mask, best, places_in, true_in
 from memkit.recall.ranking.catalog import Catalog
 from memkit.recall.ranking.pool import Encodings
-from memkit.storage.index import Found, Shelf
+from memkit.storage.index import Shelf
 from memkit.storage.ledger import SpaceState, passages, search
 from memkit.storage.store import Generation, Store
 
 _BLOCK = 1024
 """A scan reads and keeps the log in stretches of this many numbers."""
-_PAGE = 64
+_PAGE = 512
 """Passages that were fetched one by one are cached in pages of this many numbers."""
 _OBJECTS = 200
 """What Python spends on each of those, in bytes."""
@@ -26,6 +25,13 @@ _NARROW = 0.2
 
 _Stored = tuple[bytes, bytes | None]
 """A passage's vector, and its packed words."""
+
+
+_NOTHING_INDEXED = np.zeros(0, np.int64), np.zeros(0, np.float32), 0
+
+
+class _Page(dict[int, _Stored]):
+    nbytes = 0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,31 +53,28 @@ class Vectors:
     ) -> tuple[Ints, Floats]:
         """The `n` allowed rows that lie nearest to `vector`, and their cosines."""
         ids, count = catalog.facts.id, int(np.count_nonzero(allowed))
-        parts: list[tuple[Ints, Floats]]
+        cosines: Floats
         is_narrow = count < _NARROW * catalog.size
         if is_narrow and count <= _FEW:
             found = self.encodings(state, ids[allowed], len(vector))
-            parts = [(ids[allowed][found.present], found.vectors[found.present] @ vector)]
+            rows, cosines = true_in(allowed)[found.present], found.vectors[found.present] @ vector
         else:
             wanted = n * catalog.size // count
             indexed = None if is_narrow else self._indexed(state, catalog, vector, wanted)
-            parts = list(self._scan(state, vector, after=indexed.mark if indexed else 0))
-            parts += [(indexed.ids, indexed.similarities)] if indexed else []
-        if not parts:
-            return np.zeros(0, np.int64), np.zeros(0)
-        found_ids, cosines = map(np.concatenate, zip(*parts, strict=True))
-        rows = places_in(ids, found_ids)
-        kept = np.flatnonzero((rows >= 0) & allowed[rows])
+            rows, cosines, mark = indexed or _NOTHING_INDEXED
+            if scanned := list(self._scan(state, vector, after=mark)):
+                rows = np.concatenate([*(places_in(ids, some) for some, _ in scanned), rows])
+                cosines = np.concatenate([*(some for _, some in scanned), cosines])
+        kept = true_in((rows >= 0) & allowed[rows])
         kept = kept[best(cosines[kept], n)]
         return rows[kept], cosines[kept]
 
     def encodings(self, state: SpaceState, ids: Ints, width: int) -> Encodings:
         """The vectors and packed words of some passages. `width` is that of a vector."""
-        kept = self._stored(state, ids)
-        blank = bytes(4 * width), None
+        kept, blank = self._stored(state, ids), (bytes(4 * width), None)
         vectors, words = zip(*[one or blank for one in kept], strict=True)
         matrix = np.frombuffer(b"".join(vectors), np.float32).reshape(-1, width)
-        return Encodings(matrix, words, np.array(list(map(bool, kept))))
+        return Encodings(matrix, words, np.frombuffer(bytes(map(bool, kept)), np.bool_))
 
     def read_ahead(self, state: SpaceState, ids: Ints) -> None:
         """Cache some passages, and the newest vectors, which Chroma lacks and recall will scan."""
@@ -79,27 +82,30 @@ class Vectors:
         self._block(state.id, (state.embedded - 1) // _BLOCK * _BLOCK, state.embedded)
 
     def _stored(self, state: SpaceState, ids: Ints) -> list[_Stored | None]:
-        wanted, cache = ids.tolist(), self.serving.cache
-        pages = {n: cache.get((state.id, n)) or {} for n in {id // _PAGE for id in wanted}}
-        if missing := [
-            id for id in wanted if id not in pages[id // _PAGE] and id <= state.embedded
-        ]:
+        wanted, numbers, cache = ids.tolist(), (ids // _PAGE).tolist(), self.serving.cache
+        pages = {n: cache.get((state.id, n)) or _Page() for n in {*numbers}}
+        kept = [*map(_Page.get, map(pages.__getitem__, numbers), wanted)]
+        if all(kept):
+            return kept
+        pairs = zip(wanted, kept, strict=True)
+        if missing := [id for id, one in pairs if not one and id <= state.embedded]:
             with self.store.ledger.reading(state.id) as tx:
                 stored = search.encoded(tx, self.serving.encoder.generation, missing)
-            for n, rows in groupby(sorted(stored), lambda row: row[0] // _PAGE):
-                found, vectors, words = zip(*rows, strict=True)
-                read = zip(map(bytes, passages.unpack(vectors)), words, strict=True)
-                pages[n] = page = pages[n] | dict(zip(found, read, strict=True))
-                size = sum(_OBJECTS + len(one[0]) + len(one[1] or b"") for one in page.values())
-                cache.put((state.id, n), page, size)
+            vectors = map(bytes, passages.unpack([vector for _, vector, _ in stored]))
+            for (id, _, words), vector in zip(stored, vectors, strict=True):
+                pages[id // _PAGE][id] = vector, words
+                pages[id // _PAGE].nbytes += _OBJECTS + len(vector) + len(words or b"")
+            for n in {id // _PAGE for id, _, _ in stored}:
+                cache.put((state.id, n), pages[n], pages[n].nbytes)
         return [pages[id // _PAGE].get(id) for id in wanted]
 
-    def _indexed(self, state: SpaceState, catalog: Catalog, vector: Floats, n: int) -> Found | None:
+    def _indexed(
+        self, state: SpaceState, catalog: Catalog, vector: Floats, n: int
+    ) -> tuple[Ints, Floats, int] | None:
+        """The rows that Chroma finds, their cosines, and its mark."""
         if catalog.size < self.store.policy.index_threshold:
             return None
-        found = self.store.index.search(
-            Shelf(state.id, self.serving.encoder.generation), vector.astype(np.float32), n
-        )
+        found = self.store.index.search(Shelf(state.id, self.serving.encoder.generation), vector, n)
         least = state.embedded - self.store.policy.index_threshold
         if found is None or not least < found.mark <= state.indexed:
             self.serving.indexer.jobs.add(state.id)
@@ -108,7 +114,7 @@ class Vectors:
         # Until Chroma hears of a removal it returns the passage, in place of one that is alive.
         rows = places_in(catalog.facts.id, found.ids)
         alive = np.count_nonzero((rows >= 0) & catalog.alive[rows])
-        return found if 2 * alive >= len(rows) else None
+        return (rows, found.similarities, found.mark) if 2 * alive >= len(rows) else None
 
     def _scan(self, state: SpaceState, vector: Floats, after: int) -> Iterator[tuple[Ints, Floats]]:
         for start in range(after - after % _BLOCK, state.embedded, _BLOCK):

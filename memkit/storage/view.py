@@ -52,10 +52,10 @@ class View:
     @property
     def spaces(self) -> list["View"]:
         """This view, and one that can only read for each space of `also`."""
-        others = (
-            replace(self, space=s, also=(), read_only=True, is_shared=True) for s in self.also
-        )
-        return [self, *others]
+        if not self.also:
+            return [self]
+        shared: dict[str, Any] = {"also": (), "read_only": True, "is_shared": True}
+        return [self, *(replace(self, space=space, **shared) for space in self.also)]
 
     def holder(self, ref: object) -> tuple["View", object]:
         """The one of `spaces` that a ref points into, and the id or name to find there."""
@@ -121,13 +121,19 @@ class View:
         self.store.serving.encoder.jobs.add(space_id)
         return result
 
-    def catch_up(self) -> dict[str, SpaceState]:
-        """Make the vectors that a search would miss, and give each space's state to go by."""
-        self.check_open()
-        return {view.space: state for view in self.spaces if (state := view._caught_up())}
+    def catch_up(self, own: SpaceState | None = None) -> dict[str, SpaceState]:
+        """Make the vectors that a search would miss, and give each space's state to go by.
 
-    def _caught_up(self) -> SpaceState | None:
-        state = self.store.state(self.space)
+        `own` is the state of its own space, if that has just been read.
+        """
+        self.check_open()
+        states = (
+            (view.space, view._caught_up(own if view is self else None)) for view in self.spaces
+        )
+        return {space: state for space, state in states if state}
+
+    def _caught_up(self, state: SpaceState | None) -> SpaceState | None:
+        state = state or self.store.state(self.space)
         if state and state.text_version < text.VERSION:
             self.store.refreshing.add(state.id)
         if state is None or state.embedded >= state.head:

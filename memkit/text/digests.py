@@ -15,11 +15,8 @@ def text_number(text: str) -> int:
 
 def short_name(*parts: str | bytes) -> str:
     """A printable name for `parts`: a chat's keys and sessions are made of these."""
-    hashed = sha256()
-    for part in parts:
-        data = part if isinstance(part, bytes) else part.encode(errors="surrogatepass")
-        hashed.update(b"%d:%b" % (len(data), data))
-    return hashed.hexdigest()[:24]
+    each = [one if isinstance(one, bytes) else one.encode(errors="surrogatepass") for one in parts]
+    return sha256(b"".join([b"%d:%b" % (len(one), one) for one in each])).hexdigest()[:24]
 
 
 def joint_digest(*parts: str | bytes) -> str:

@@ -1,6 +1,6 @@
 """Learning concepts, and moving their weights."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
@@ -9,7 +9,6 @@ from memkit.entries import GLOBAL, KINDS, Concept, title_of
 from memkit.errors import InvalidInput
 from memkit.policy import Policy
 from memkit.storage.ledger import Tx, concepts, entries, topics
-from memkit.storage.ledger.entries import entries_by_id
 from memkit.storage.view import View
 from memkit.text.terms import terms
 from memkit.writing import replacing, storing
@@ -142,13 +141,6 @@ def judge(view: View, id: object, verdict: Callable[[float, Policy], float]) -> 
             return False
         entries.save(tx, _reweighed(concept, verdict, tx), last_judged=tx.now)
         return True
-
-
-def count_use(tx: Tx, ids: Sequence[int]) -> None:
-    """Bump the concepts among `ids` for having been recalled."""
-    found = (one for one in entries_by_id(tx, ids).values() if isinstance(one, Concept))
-    counted = (replace(one, access_count=one.access_count + 1) for one in found)
-    entries.save_all(tx, [_reweighed(one, weights.used, tx) for one in counted])
 
 
 def _reweighed(concept: Concept, rule: Callable[[float, Policy], float], tx: Tx) -> Concept:

@@ -146,19 +146,8 @@ def _add_new(tx: Tx, messages: Sequence[Said], scope: str) -> tuple[list[Turn], 
 
 
 def _turn(said: Said, id: int, scope: str, now: datetime) -> Turn:
-    return new_turn(
-        id=id,
-        text=said.text,
-        scope=scope,
-        created_at=said.at or now,
-        role=said.role,
-        session=said.session,
-        speaker=said.speaker,
-        key=said.key,
-        images=said.images,
-        files=said.files,
-        metadata=said.metadata,
-    )
+    values = {name: getattr(said, name) for name in _FIELDS if name != "at"}
+    return new_turn(values | {"id": id, "scope": scope, "created_at": said.at or now})
 
 
 def _spelled(path: object) -> object:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memkit.arrays import Floats, Ints, Mask, best
+from memkit.arrays import Floats, Ints, Mask, any_of, best, true_in
 from memkit.policy import Policy
-from memkit.recall.ranking import outcomes, priors
+from memkit.recall.ranking import newer, outcomes, priors
 from memkit.recall.ranking.catalog import NOWHERE, Catalog, Facts
 from memkit.recall.ranking.matching import Matches
 
@@ -52,20 +52,21 @@ def choose(
     most = quota.n + quota.spare
     rough = matches.score * np.float32(_KEYWORDS)
     if nearest and len(nearest.rows):
-        rough[nearest.rows] += (nearest.closeness - nearest.closeness.min()) * _MEANING
-        rough[nearest.rows] += _IN_THE_RUNNING
+        lead = (nearest.closeness - nearest.closeness[nearest.closeness.argmin()]) * _MEANING
+        rough[nearest.rows] += lead + _IN_THE_RUNNING
     elif catalog.size <= most:
         rough += _IN_THE_RUNNING
     rows = _shortlist(asking, catalog, rough, allowed, _SHORTLIST * quota.n + quota.spare, policy)
     facts, scores = catalog.facts[rows], rough[rows]
-    for prior in priors.PRIORS:
-        weight = max(getattr(signals, prior.__name__) for signals in (policy.brief, policy.lengthy))
-        scores = scores + weight * prior(asking, facts)
+    for name, values in priors.of(asking, facts).items():
+        scores = scores + max(getattr(policy.brief, name), getattr(policy.lengthy, name)) * values
     ranked = (rows - facts.ordinal)[best(scores, len(rows))]
-    seeds = np.array(list(dict.fromkeys(ranked.tolist()))[:most], np.int64)
+    seeds = ranked[:most]
+    if len({*seeds.tolist()}) < len(seeds):
+        seeds = np.array([*dict.fromkeys(ranked.tolist())][:most], np.int64)
     if quota.spare:
         seeds = seeds[(~quota.has_seen(catalog.facts[seeds])).cumsum() <= quota.n]
-    leaders = seeds[: outcomes.LEADERS].tolist() if asking.question.seeks_a_fix else []
+    leaders = seeds[: newer.LEADERS].tolist() if asking.question.seeks_a_fix else []
     later = [row for leader in leaders for row in outcomes.following(leader, catalog.after)]
     firsts = np.array(sorted({*_around(seeds, catalog), *later}), np.int64)
     return _best_passages(firsts[allowed[firsts]], catalog, rough)
@@ -77,25 +78,25 @@ def _shortlist(
     """A date can pick out what shares nothing else with the question, so all rows are asked."""
     if asking.question.periods:
         rough = rough + policy.brief.said_on * priors.dated(asking, catalog.facts)
-    rows = np.flatnonzero((rough > 0) & allowed)
+    rows = true_in((rough > 0) & allowed)
     return rows[best(rough[rows], n)]
 
 
 def _around(seeds: Ints, catalog: Catalog) -> list[int]:
     """The seeds, and the turns around the better half of them."""
-    found = [seeds]
+    found: list[int] = seeds.tolist()
     for links in (catalog.before, catalog.after):
         rows = seeds[: (len(seeds) + 1) // 2]
         for _ in range(_REACH):
             rows = links[rows]
             rows = rows[rows != NOWHERE]
-            found.append(rows)
-    return list(np.concatenate(found).tolist())
+            found += rows.tolist()
+    return found
 
 
 def _best_passages(firsts: Ints, catalog: Catalog, rough: Floats) -> Ints:
     counts = catalog.facts.siblings[firsts]
-    if not len(firsts) or counts.max() == 1:
+    if not any_of(counts > 1):
         return firsts
     owners = firsts.repeat(counts)
     ordinals = np.arange(len(owners)) - (counts.cumsum() - counts).repeat(counts)

@@ -45,6 +45,8 @@ class Facts:
     features: Ints
     first_day: Ints
     last_day: Ints
+    telling: Ints
+    """From 1, if it tells something of its speaker, down to -2, if it does nothing but ask."""
 
     def __len__(self) -> int:
         return len(self.id)
@@ -94,7 +96,7 @@ class Catalog:
     @classmethod
     def empty(cls, like: Facts) -> Self:
         """A catalog with no rows."""
-        none = np.zeros(0, np.int32)
+        none = np.zeros(0, np.int64)
         return cls(like[none], none.astype(np.bool_), none, none)
 
     @property
@@ -122,7 +124,7 @@ class Catalog:
         gone = places_in(facts.id, np.array(removed, np.int64))
         gone = gone[gone != NOWHERE]
         alive[gone] = False
-        unlinked = np.full(len(added), NOWHERE, np.int32)
+        unlinked = np.full(len(added), NOWHERE)
         before, after = (np.concatenate([links, unlinked]) for links in (self.before, self.after))
         sessions = np.unique(np.concatenate([added.session, facts.session[gone]]))
         _link(facts, alive, sessions[sessions != 0], before, after)

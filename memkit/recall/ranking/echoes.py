@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from memkit.arrays import Ints
+from memkit.arrays import Ints, true_in
 from memkit.recall.ranking import priors
 from memkit.recall.ranking.catalog import NOWHERE, TURN, Catalog
 from memkit.recall.ranking.matching import Matches
@@ -12,6 +12,7 @@ from memkit.text.features import Feature
 
 _LEAST_COVER = 0.8
 _MOST_LENGTH = 1.3
+_ASKING = int(Feature.ONLY_ASKS | Feature.ENDS_ASKING)
 _PREAMBLE = terms.hashed(
     terms.terms("hey hi hello ok sorry please thanks quick question remind tell remember btw")
 )
@@ -23,7 +24,9 @@ def find(question: Question, digest: int, catalog: Catalog, matches: Matches) ->
     if not question.asks:
         return np.zeros(0, np.int64)
     facts = catalog.facts
-    rows = np.flatnonzero((facts.digest == digest) | (matches.cover >= _LEAST_COVER))
+    rows = true_in((facts.digest == digest) | (matches.cover >= _LEAST_COVER))
+    if len(rows):  # Whatever else holds the question's words mostly tells something.
+        rows = rows[((facts.features[rows] & _ASKING) != 0) | (facts.digest[rows] == digest)]
     if not len(rows):
         return rows
     found, asked = facts[rows], len(matches.words)

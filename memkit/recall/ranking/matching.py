@@ -1,5 +1,6 @@
 """Keyword search: BM25 over a catalog, with every score between 0 and about 1."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -57,22 +58,24 @@ def match(question: Question, catalogs: Sequence[Catalog]) -> list[Matches]:
     """Look the question's terms up in each catalog. A term is as rare as it is in them all."""
     source = {term: word for word in question.words for term in word.terms}
     found = [_occurrences(list(source), catalog) for catalog in catalogs]
-    frequency = np.bincount(np.concatenate([term for term, _, _ in found]), minlength=len(source))
-    size = sum(catalog.size for catalog in catalogs)
-    weights = _rarity(frequency, size) * np.where(frequency, 1, _UNKNOWN_TERM)
-    if question.own_start:
-        weights[[word.start < question.own_start for word in source.values()]] *= _EARLIER_TERM
-    if question.incidental:
-        weights[[one in question.incidental for one in source]] *= _INCIDENTAL_TERM
-    weights /= weights.sum() or 1.0
-    spelled = [_is_spelled(one, word, question) for one, word in source.items()]
-    literal = np.array(spelled, np.bool_) & (frequency <= max(3, size // 20))
+    counts = [np.bincount(term, minlength=len(source)).tolist() for term, _, _ in found]
+    size = sum([catalog.size for catalog in catalogs])
+    shares, rare = [], []
+    for (one, word), frequency in zip(
+        source.items(), map(sum, zip(*counts, strict=True)), strict=True
+    ):
+        share = _rarity(frequency, size) * (1 if frequency else _UNKNOWN_TERM)
+        share *= _EARLIER_TERM if word.start < question.own_start else 1
+        shares.append(share * _INCIDENTAL_TERM if one in question.incidental else share)
+        rare.append(frequency <= max(3, size // 20) and _is_spelled(one, word, question))
+    weights, literal = np.array(shares) / (sum(shares) or 1.0), np.array(rare, np.bool_)
 
     def within(catalog: Catalog, term: Ints, row: Ints, count: Ints) -> Matches:
-        score = _bm25(weights[term], row, count, catalog)
+        each = weights[term]
+        score = _bm25(each, row, count, catalog)
         if question.background:
             score += _background(question.background, catalog)
-        cover = np.bincount(row, weights[term], len(score)).astype(np.float64, copy=False)
+        cover = np.bincount(row, each, len(score)).astype(np.float64, copy=False)
         return Matches(tuple(source.values()), weights, literal, term, row, score, cover)
 
     return [within(catalog, *one) for catalog, one in zip(catalogs, found, strict=True)]
@@ -97,13 +100,13 @@ def _occurrences(wanted: list[str], catalog: Catalog) -> tuple[Ints, Ints, Ints]
     return term[alive], row[alive], count[alive]
 
 
-def _rarity(frequency: Ints, size: int) -> Floats:
-    return np.log((size + _UNSEEN_PASSAGES) / (frequency + 1))
+def _rarity(frequency: int, size: int) -> float:
+    return math.log((size + _UNSEEN_PASSAGES) / (frequency + 1))
 
 
 def _bm25(weights: Floats, row: Ints, count: Ints, catalog: Catalog) -> Floats:
-    length = catalog.facts.length[row] * (_LENGTH_DISCOUNT / catalog.mean_length)
-    damping = _SATURATION * (1 - _LENGTH_DISCOUNT + length)
+    per_term = _SATURATION * _LENGTH_DISCOUNT / catalog.mean_length
+    damping = catalog.facts.length[row] * per_term + _SATURATION * (1 - _LENGTH_DISCOUNT)
     gain = weights * count * (_SATURATION + 1) / (count + damping)
     return np.bincount(row, gain, len(catalog.alive)).astype(np.float32)
 
@@ -111,8 +114,8 @@ def _bm25(weights: Floats, row: Ints, count: Ints, catalog: Catalog) -> Floats:
 def _background(pasted: tuple[str, ...], catalog: Catalog) -> Floats:
     """The rarest terms that a paste shares with the space count for a little."""
     term, row, count = _occurrences(list(pasted), catalog)
-    frequency = np.bincount(term, minlength=len(pasted))
-    rarity = _rarity(frequency, catalog.size) * (frequency > 0)
+    counts = np.bincount(term, minlength=len(pasted)).tolist()
+    rarity = np.array([frequency and _rarity(frequency, catalog.size) for frequency in counts])
     weights, chosen = np.zeros(len(pasted)), best(rarity, _BACKGROUND_TERMS)
     weights[chosen] = rarity[chosen] * (_BACKGROUND_SHARE / (rarity[chosen].sum() or 1.0))
     return _bm25(weights[term], row, count, catalog)

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from memkit.arrays import Floats, Mask, best
+from memkit.arrays import Floats, Mask, best, true_in
 from memkit.recall.ranking import priors
+from memkit.recall.ranking.catalog import Facts
 from memkit.recall.ranking.pool import Pool
 from memkit.recall.ranking.question import Question, Tense
 from memkit.text.features import Feature
 
-_LEADERS = 3
+LEADERS = 3
 _RIVALS = 6
 """Only so many of the entries closest to the question can supersede one of the leaders."""
 _LONGEST = {Tense.PAST: 0, Tense.PRESENT: 7, Tense.NOW: 20}
@@ -29,34 +30,51 @@ def lift(question: Question, pool: Pool, scores: Floats, relevant: Mask, lead: f
     if question.periods or not lead:
         return np.zeros(len(pool))
     facts, lifted = pool.facts, scores.copy()
-    order = np.empty(len(pool), np.int64)
-    order[np.lexsort((facts.id, facts.at))] = np.arange(len(pool))
     statements = _statements(question, pool)
-    for old in best(np.where(relevant, scores, -np.inf), _LEADERS).tolist():
-        newer = (order > order[old]) & (facts.speaker == facts.speaker[old])
-        newer &= (facts.assistant == facts.assistant[old]) & relevant & relevant[old]
-        may_change = question.asks and statements[old]
-        if not (newer if may_change else newer & (pool.keywords == pool.keywords[old])).any():
+    for old in leaders(scores, relevant):
+        may_change = old in statements and facts.length.item(old) <= _LONGEST[question.tense]
+        rivals = {*true_in(pool.keywords == pool.keywords[old]).tolist()}
+        rivals = rivals.union(statements) if may_change else rivals
+        later = [one for one in rivals - {old} if relevant[one] and _follows(facts, one, old)]
+        if not later:
             continue
+        newer, tells = np.zeros((2, len(pool)), np.bool_)
+        newer[later] = tells[statements] = True
         likeness = pool.calibrated(pool.vectors @ pool.vectors[old])
         level = _as_good(pool, old, likeness)
-        if may_change and facts.length[old] <= _LONGEST[question.tense]:
-            level |= statements & _restates(pool, old, likeness)
-            changes = np.flatnonzero(newer & statements & _changes(pool, old, likeness))
-            steps = lead * (1 + order[changes] / len(pool))
-            lifted[changes] = np.maximum(lifted[changes], scores[old] + steps)
+        if may_change:
+            level |= tells & _restates(pool, old, likeness)
+            if len(changes := true_in(newer & tells & _changes(pool, old, likeness))):
+                order = np.lexsort((facts.id, facts.at)).argsort()
+                steps = lead * (1 + order[changes] / len(pool))
+                lifted[changes] = np.maximum(lifted[changes], scores[old] + steps)
         np.maximum(lifted, scores[old], out=lifted, where=newer & level)
     return lifted - scores
 
 
-def _statements(question: Question, pool: Pool) -> Mask:
+def leaders(scores: Floats, relevant: Mask) -> list[int]:
+    """The places of the few best of the relevant entries."""
+    places = true_in(relevant)
+    return list(places[best(scores[places], LEADERS)].tolist())
+
+
+def _follows(facts: Facts, new: int, old: int) -> bool:
+    """Whether the same speaker said it later."""
+    return (
+        (facts.at.item(new), facts.id.item(new)) > (facts.at.item(old), facts.id.item(old))
+        and facts.speaker.item(new) == facts.speaker.item(old)
+        and facts.assistant.item(new) == facts.assistant.item(old)
+    )
+
+
+def _statements(question: Question, pool: Pool) -> list[int]:
     """The person's short statements that come closest to the question."""
-    facts, close = pool.facts, np.zeros(len(pool), np.bool_)
-    if question.tense is Tense.PAST:
-        return close
+    facts = pool.facts
+    if question.tense is Tense.PAST or not question.asks:
+        return []
     tells = ~(facts.assistant | priors.has(facts, Feature.ONLY_ASKS)) & (facts.siblings == 1)
-    close[best(pool.closeness * tells, _RIVALS)] = True
-    return np.asarray(close & tells & (facts.length <= _LONGEST[Tense.NOW]))
+    close = best(pool.closeness * tells, _RIVALS).tolist()
+    return [one for one in close if tells[one] and facts.length.item(one) <= _LONGEST[Tense.NOW]]
 
 
 def _as_good(pool: Pool, old: int, likeness: Floats) -> Mask:

@@ -4,14 +4,13 @@ from itertools import takewhile
 
 import numpy as np
 
-from memkit.arrays import Floats, Ints, Mask, best
-from memkit.recall.ranking import priors
+from memkit.arrays import Floats, Ints, Mask, any_of
+from memkit.recall.ranking import newer, priors
 from memkit.recall.ranking.catalog import NOWHERE
 from memkit.recall.ranking.pool import Pool
 from memkit.recall.ranking.question import Question
 from memkit.text.features import Feature
 
-LEADERS = 3
 _REACH = 16
 """How many turns after a problem its fix is looked for."""
 _RIVAL = 2.0
@@ -34,9 +33,10 @@ def following(start: int, after: Ints) -> list[int]:
 def lift(question: Question, pool: Pool, scores: Floats, relevant: Mask) -> tuple[Floats, Mask]:
     """What to add to `scores` so that outcomes follow the best matches, and which they are."""
     facts, lifted, is_outcome = pool.facts, scores.copy(), np.zeros(len(pool), np.bool_)
-    leaders = [one for one in best(np.where(relevant, scores, -np.inf), LEADERS) if relevant[one]]
+    leaders = newer.leaders(scores, relevant)
+    has_tools = any_of(facts.tool)
     for leader in (one for one in leaders if scores[one] >= scores[leaders[0]] - _RIVAL):
-        found = _results(pool, leader)
+        found = _results(pool, leader) if has_tools else []
         found += _fix(question, pool, following(leader, pool.after)) if question.seeks_a_fix else []
         if found:
             behind = scores[leader] - _STEP * np.arange(1, len(found) + 1)
@@ -52,7 +52,7 @@ def _results(pool: Pool, place: int) -> list[int]:
     """What tools gave between a request and its answer, seldom in the words of either."""
     facts = pool.facts
     links = pool.before if facts.assistant[place] else pool.after
-    return list(takewhile(facts.tool.item, following(place, links)[1:])) if facts.tool.any() else []
+    return list(takewhile(facts.tool.item, following(place, links)[1:]))
 
 
 def _fix(question: Question, pool: Pool, run: list[int]) -> list[int]:

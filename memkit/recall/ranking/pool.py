@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from memkit.arrays import Floats, Ints, Mask, places_in, run_starts
+from memkit.arrays import Floats, Ints, Mask, any_of, places_in, run_starts
+from memkit.embedding.protocol import Embedding
 from memkit.embedding.words import closest_words, word_vectors
 from memkit.recall.ranking.catalog import NOWHERE, Catalog, Facts
 from memkit.recall.ranking.matching import Matches
@@ -15,28 +16,11 @@ from memkit.recall.ranking.matching import Matches
 _UNRELATED, _SAME_WORD, _OTHER_WORD = 0.1, 0.55, 0.15
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Query:
+class Query(NamedTuple):
     """What the model made of the question. `calibrated` turns its cosines into closeness."""
 
-    vector: Floats
-    words: Floats | None
-    """A vector for each term, if the model gives its tokens' vectors."""
+    embedding: Embedding
     calibrated: Callable[[Floats], Floats]
-
-    @classmethod
-    def of(
-        cls,
-        vector: Floats,
-        token_vectors: Floats | None,
-        spans: Ints | None,
-        matches: Matches,
-        calibrated: Callable[[Floats], Floats],
-    ) -> Self:
-        """From the parts of an embedding."""
-        if token_vectors is None or spans is None:
-            return cls(vector, None, calibrated)
-        return cls(vector, word_vectors(matches.words, token_vectors, spans), calibrated)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -70,40 +54,45 @@ class Pool:
     """These two have a row for each term: whether the entry holds it, and its closest word."""
 
     def __len__(self) -> int:
-        return len(self.facts)
+        return len(self.before)
 
 
 def gather(catalog: Catalog, rows: Ints, matches: Matches, query: Query, read: Encodings) -> Pool:
     """Match `rows`, which ascend, and keep the best of each entry's."""
     keywords, held = matches.score[rows], matches.held_by(rows)
-    cosine = np.where(read.present, read.vectors @ query.vector, np.nan)
-    guess = _UNRELATED + matches.cover[rows] / 2
-    closeness = np.where(read.present, query.calibrated(cosine), guess)
-    likeness = _likeness(held, query.words, read.words)
+    cosine = read.vectors @ query.embedding.vector
+    closeness = query.calibrated(cosine).astype(np.float64)
+    if any_of(unread := ~read.present):
+        cosine[unread], closeness[unread] = np.nan, _UNRELATED + matches.cover[rows[unread]] / 2
+    likeness = _likeness(held, matches, query.embedding, read.words)
     # To the model one code, or one word of a script that it cannot read, is just like another.
-    spelled = matches.literal & held.any(axis=1)
-    if (spelled & matches.unspaced).any():  # Its guesses at the rest would drown that one.
-        spelled |= matches.unspaced
-    likeness[spelled] = np.minimum(likeness[spelled], np.where(held[spelled], 1, _OTHER_WORD))
+    if any_of(matches.literal) and any_of(spelled := matches.literal & held.any(axis=1)):
+        if (spelled & matches.unspaced).any():  # Its guesses at the rest would drown that one.
+            spelled |= matches.unspaced
+        likeness[spelled] = np.minimum(likeness[spelled], np.where(held[spelled], 1, _OTHER_WORD))
 
-    firsts = catalog.first_rows(rows)
-    starts = run_starts(firsts)
-    merit = 2 * closeness + keywords + (2 * matches.weights) @ likeness
-    merit += (matches.weights * matches.literal) @ held
-    chosen, firsts = np.lexsort((-merit, firsts))[starts], firsts[starts]
+    firsts, vectors = catalog.first_rows(rows), read.vectors
+    if any_of(firsts[1:] == firsts[:-1]):
+        starts = run_starts(firsts)
+        merit = 2 * closeness + keywords + (2 * matches.weights) @ likeness
+        merit += (matches.weights * matches.literal) @ held
+        chosen, firsts = np.lexsort((-merit, firsts))[starts], firsts[starts]
+        rows, vectors, cosine = rows[chosen], vectors[chosen], cosine[chosen]
+        closeness, keywords = (np.maximum.reduceat(one, starts) for one in (closeness, keywords))
+        held, likeness = np.logical_or.reduceat(held, starts, axis=1), likeness[:, chosen]
     return Pool(
-        facts=catalog.facts[rows[chosen]],
+        facts=catalog.facts[rows],
         before=places_in(firsts, catalog.before[firsts]),
         after=places_in(firsts, catalog.after[firsts]),
-        vectors=read.vectors[chosen],
+        vectors=vectors,
         calibrated=query.calibrated,
-        cosine=cosine[chosen],
-        closeness=np.maximum.reduceat(closeness, starts),
-        keywords=np.maximum.reduceat(keywords, starts),
+        cosine=cosine,
+        closeness=closeness,
+        keywords=keywords,
         weights=matches.weights,
         literal=matches.literal,
-        held=np.logical_or.reduceat(held, starts, axis=1),
-        likeness=likeness[:, chosen],
+        held=held,
+        likeness=likeness,
     )
 
 
@@ -136,12 +125,19 @@ def by_keywords(catalog: Catalog, rows: Ints, matches: Matches) -> Pool:
     """`gather` without a model."""
     count = len(rows)
     unread = Encodings(np.zeros((count, 1)), [None] * count, np.zeros(count, np.bool_))
-    return gather(catalog, rows, matches, Query(np.zeros(1), None, np.asarray), unread)
+    return gather(
+        catalog, rows, matches, Query(Embedding(np.zeros(1, np.float32)), np.asarray), unread
+    )
 
 
-def _likeness(held: Mask, asked: Floats | None, words: Sequence[bytes | None]) -> Floats:
+def _likeness(
+    held: Mask, matches: Matches, asked: Embedding, words: Sequence[bytes | None]
+) -> Floats:
+    if asked.tokens is None or asked.spans is None or not (read := [*filter(None, words)]):
+        return np.where(held, _SAME_WORD, _OTHER_WORD)
+    closest = closest_words(word_vectors(matches.words, asked.tokens, asked.spans), read)
+    if len(read) == len(words):
+        return closest
     likeness = np.where(held, _SAME_WORD, _OTHER_WORD)
-    read = [place for place, packed in enumerate(words) if packed]
-    if asked is not None and read:
-        likeness[:, read] = closest_words(asked, [packed for packed in words if packed])
+    likeness[:, [*map(bool, words)]] = closest
     return likeness

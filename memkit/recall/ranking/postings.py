@@ -11,6 +11,7 @@ from memkit.arrays import Ints, run_starts
 _COUNT_BITS = 4
 _MOST = (1 << _COUNT_BITS) - 1
 _LOW = (1 << 32) - 1
+_EDGES = np.array([0, _LOW], np.uint64)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,17 +38,13 @@ class Postings:
 
     def find(self, terms: NDArray[np.uint32]) -> tuple[Ints, Ints, Ints]:
         """Each place where one of `terms` occurs: which term it is, the row, and how often."""
-        low = terms.astype(np.uint64) << 32
-        high = low | _LOW
-        bounds = [
-            (segment, segment.searchsorted(low).tolist(), segment.searchsorted(high).tolist())
-            for segment in self.segments
-        ]
+        edges = terms.astype(np.uint64)[:, None] << 32 | _EDGES
+        bounds = [segment.searchsorted(edges).tolist() for segment in self.segments]
         runs = [
-            segment[starts[term] : ends[term]]
-            for term in range(len(terms))
-            for segment, starts, ends in bounds
+            segment[start:end]
+            for segment, each in zip(self.segments, bounds, strict=True)
+            for start, end in each
         ]
-        which = np.repeat(np.arange(len(terms)).repeat(len(bounds)), [len(run) for run in runs])
-        found = (np.concatenate([low[:0], *runs]) & _LOW).view(np.int64)
+        which = np.array([*range(len(terms))] * len(bounds), np.int64).repeat([*map(len, runs)])
+        found = np.concatenate([_EDGES[:0], *runs]).view(np.int64) & _LOW
         return which, found >> _COUNT_BITS, found & _MOST

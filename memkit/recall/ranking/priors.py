@@ -1,10 +1,9 @@
 """The signals that need no match: who said a passage, when, and what kind of remark it is.
 
-Each takes the facts of some passages and gives a number for each, or one number for them all.
+Each takes the facts of some passages and gives a number for each, or 0.0 if it does not apply.
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
@@ -71,8 +70,8 @@ def speaker(asking: Asking, facts: Facts) -> Floats | float:
     if not asking.speakers:
         return 0.0
     # What was learned has no speaker, and must not lose to every turn for it.
-    theirs = (facts.speaker == asking.speakers[0]) | (facts.type != TURN)
-    return np.where(theirs, 1.0 if len(asking.speakers) == 1 else 0.5, 0.0)
+    theirs: Mask = (facts.speaker == asking.speakers[0]) | (facts.type != TURN)
+    return theirs * (1.0 if len(asking.speakers) == 1 else 0.5)
 
 
 def said_on(asking: Asking, facts: Facts) -> Floats | float:
@@ -111,15 +110,12 @@ def _mentions(period: Period, facts: Facts) -> Mask:
 
 def answer(asking: Asking, facts: Facts) -> Floats | float:
     """It holds the kind of thing asked for: a time for "when", a name for "who", a number."""
-    return has(facts, asking.question.seeks).astype(np.float64) if asking.question.seeks else 0.0
+    return 1.0 * has(facts, asking.question.seeks) if asking.question.seeks else 0.0
 
 
 def statement(asking: Asking, facts: Facts) -> Floats | float:
     """It tells something of its speaker, rather than ask."""
-    telling = has(facts, Feature.PERSONAL) | (facts.type != TURN) | facts.assistant
-    return np.asarray(
-        1.0 * telling - has(facts, Feature.ENDS_ASKING) - has(facts, Feature.ONLY_ASKS)
-    )
+    return facts.telling.astype(np.float64)
 
 
 def preference(asking: Asking, facts: Facts) -> Floats | float:
@@ -141,14 +137,10 @@ def voice(asking: Asking, facts: Facts) -> Floats | float:
     return abs(side) * (facts.assistant == (side > 0)) if side else 0.0
 
 
-Prior = Callable[[Asking, Facts], Floats | float]
-PRIORS: tuple[Prior, ...] = (
-    speaker,
-    said_on,
-    speaks_of,
-    answer,
-    statement,
-    preference,
-    own_words,
-    voice,
-)
+PRIORS = speaker, said_on, speaks_of, answer, statement, preference, own_words, voice
+
+
+def of(asking: Asking, facts: Facts) -> dict[str, Floats]:
+    """Those that apply to the question, by name."""
+    found = {prior.__name__: prior(asking, facts) for prior in PRIORS}
+    return {name: values for name, values in found.items() if not isinstance(values, float)}

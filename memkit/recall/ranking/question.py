@@ -88,7 +88,8 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
     own = _focus(message)
     text = " ".join([*(_focus(turn)[-_LONGEST_EARLIER:] for turn in earlier), own])
     pasted = message[-_LONGEST_BACKGROUND:] if own != message.strip() else ""
-    looks_back = _looks_back(own)
+    side, recap = _side(own), bool(cues.TO_BOTH.search(own))
+    looks_back = bool(side or recap or cues.LOOKING_BACK.search(own))
     periods = tuple(dates.periods(own, now.date(), open_ended=True))
     subject = frozenset(terms.terms(dates.undated(own, open_ended=True)) if periods else ())
     is_english = bool(cues.ENGLISH_PROSE.search(own))
@@ -96,8 +97,8 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
     incidental.update(
         cues.FRAMING if looks_back else (), () if is_english else cues.FOREIGN_STOPWORDS
     )
-    words = tuple(terms.words(text))
-    spelled = {term for word in words for term in word.terms}
+    words, said = tuple(terms.words(text)), sentences.split(own)
+    spelled = set() if text.isascii() else {term for word in words for term in word.terms}
     if (grammar := set(filter(terms.is_grammar, spelled))) != spelled:
         incidental |= grammar
     return Question(
@@ -105,26 +106,32 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
         own_start=len(text) - len(own),
         words=words,
         incidental=frozenset(incidental),
-        background=tuple(dict.fromkeys(terms.terms(pasted))),
+        background=tuple(dict.fromkeys(terms.terms(pasted))) if pasted else (),
         periods=periods,
         only_dates=bool(periods) and not earlier and subject <= cues.NO_SUBJECT,
-        ahead=all(one.last >= now.date() for one in periods) and not cues.GONE_BY.search(own),
+        ahead=bool(periods)
+        and all(one.last >= now.date() for one in periods)
+        and not cues.GONE_BY.search(own),
         seeks=sum(feature for feature, cue in cues.SEEKS.items() if cue.search(own)),
-        of_assistant=_side(own),
-        recap=bool(cues.TO_BOTH.search(own)),
+        of_assistant=side,
+        recap=recap,
         wants_advice=bool(cues.FOR_ADVICE.search(own)) and not looks_back,
         looks_back=looks_back,
         impersonal=is_english and not (looks_back or cues.SOMEONE.search(text)),
         tense=_tense(own),
-        asks=any(map(features.asks, sentences.split(own))),
+        asks=any(map(features.asks, said)),
         has_trouble=trouble.reports(own),
-        wants_many=wants_many(own),
+        wants_many=_wants_many(said),
     )
 
 
 def wants_many(message: str) -> bool:
     """Whether `message` asks for a list, a count, a summary, or all that belongs to some days."""
-    for sentence in sentences.split(_focus(message)):
+    return _wants_many(sentences.split(_focus(message)))
+
+
+def _wants_many(said: Sequence[str]) -> bool:
+    for sentence in said:
         if features.asks(sentence) or cues.ORDERING.match(sentence):
             rest = dates.undated(sentence, open_ended=True)
             is_only_dates = "|" in rest and cues.NO_SUBJECT.issuperset(terms.terms(rest))

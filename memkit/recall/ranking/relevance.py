@@ -1,11 +1,12 @@
 """How relevant each entry of a pool is, in either of the two ways that a Policy can ask for."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from memkit.arrays import Floats, Mask, best
+from memkit.arrays import Floats, Mask, any_of, best, true_in
 from memkit.policy import Policy
 from memkit.recall.ranking import newer, outcomes, signals, silence
 from memkit.recall.ranking.catalog import TURN
@@ -41,7 +42,7 @@ def by_signals(asking: Asking, pool: Pool, eligible: Mask, size: int, policy: Po
     """The default: a sum of signals, made sharp."""
     bears = silence.relevant(asking, pool, eligible, size, policy)
     parts = signals.table(asking, pool) * signals.weights(pool, policy)[:, None]
-    scores = parts.sum(axis=0)
+    scores = np.add.reduce(parts)
     lift = newer.lift(asking.question, pool, scores, bears, policy.newer_lead)
     scores += lift
     if asking.question.wants_many:
@@ -49,8 +50,9 @@ def by_signals(asking: Asking, pool: Pool, eligible: Mask, size: int, policy: Po
     outcome, is_outcome = outcomes.lift(asking.question, pool, scores, bears)
     scores += outcome
     bears |= is_outcome & eligible
-    gaps = np.maximum(scores.max(where=eligible, initial=scores.min()) - scores, 0).round(_DECIMALS)
-    shares = np.vstack([_credit(parts, pool), lift, outcome])
+    highest = max(scores[eligible].tolist(), default=-math.inf)
+    gaps = np.maximum(highest - scores, 0).round(_DECIMALS)
+    shares = np.concatenate([_credit(parts, pool), lift[None], outcome[None]])
     return Relevance(_sharp(gaps), bears, (*signals.NAMES, "newer", "outcome"), shares)
 
 
@@ -63,7 +65,7 @@ def by_cosine(pool: Pool, eligible: Mask, policy: Policy) -> Relevance:
 
 def _repetition(pool: Pool, scores: Floats, relevant: Mask) -> Floats:
     """What each entry loses for being like a better one, so that a list holds different things."""
-    order = np.flatnonzero(relevant)[best(scores[relevant], _COMPARED)]
+    order = true_in(relevant)[best(scores[relevant], _COMPARED)]
     vectors, lost = pool.vectors[order], np.zeros(len(pool))
     # Unlike a matrix product, this wakes no threads of BLAS to spin on the model's cores.
     cosines = np.tril(np.vecdot(vectors[:, None], vectors), -1).max(axis=1, initial=0)
@@ -77,14 +79,14 @@ def _credit(parts: Floats, pool: Pool) -> Floats:
     An entry that is above none, such as the only one, is explained by its plain matches.
     """
     credit = np.maximum(parts, 0)
-    credit -= credit.min(axis=1, keepdims=True)
+    credit -= np.minimum.reduce(credit, axis=1, keepdims=True)
     # Only a turn has others around it. For the rest, these signals repeat their own match.
     is_alone = pool.facts.type != TURN
-    for borrowed, own in _OWN_MATCHES:
+    for borrowed, own in _OWN_MATCHES if any_of(is_alone) else ():
         moved = credit[borrowed] * is_alone
         credit[own] += moved
         credit[borrowed] -= moved
-    if (unexplained := credit.max(axis=0) < _SLIGHT).any():
+    if any_of(unexplained := np.maximum.reduce(credit) < _SLIGHT):
         for name, match in (("meaning", pool.closeness), ("keywords", pool.keywords)):
             credit[signals.NAMES.index(name), unexplained] = match[unexplained].clip(_SLIGHT)
     return credit
@@ -92,4 +94,5 @@ def _credit(parts: Floats, pool: Pool) -> Floats:
 
 def _sharp(gaps: Floats) -> Floats:
     """Flat near the best and steep further off, so that weight decides near-ties and no more."""
-    return -_STEEPNESS * gaps**4 / (gaps**3 + _KNEE**3)
+    cubes = gaps * gaps * gaps
+    return -_STEEPNESS * gaps * cubes / (cubes + _KNEE**3)

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from memkit.arrays import Mask
+from memkit.arrays import Mask, any_of
 from memkit.policy import Policy
 from memkit.recall.ranking import priors
 from memkit.recall.ranking.catalog import NOWHERE, TURN
@@ -25,6 +25,7 @@ _COVER_WORTH = 0.2
 _LEAST_COVER, _TELLING_COVER = 0.2, 0.7
 _OF_THE_BEST = 0.55
 _ALWAYS_CLOSE = 0.3
+_ASKING = Feature.ASKS | Feature.ONLY_ASKS
 _NEARLY = 0.5
 """The pull of a date on what was said the day before it, or up to two days after."""
 
@@ -32,33 +33,38 @@ _NEARLY = 0.5
 def relevant(asking: priors.Asking, pool: Pool, eligible: Mask, size: int, policy: Policy) -> Mask:
     """Which of the `eligible` entries bear on the question, when `size` passages were searched."""
     question, doubt = asking.question, _doubt(asking, size)
-    unread = np.isnan(pool.cosine)
-    cover = pool.weights @ pool.held * eligible
+    cover = pool.weights @ (pool.held & eligible)
+    unread, has_terms = np.isnan(pool.cosine), cover > 0
     # "OK" is a little like everything, and bears on nothing.
-    is_filler = (
-        priors.has(pool.facts, Feature.PLEASANTRY) & (pool.facts.type == TURN) & (cover == 0)
-    )
-    closeness = np.where(unread | is_filler, 0, pool.closeness) * eligible
-    pointed_at = _pointed_at(asking, pool) & eligible & ~is_filler
-    # In "How did I spend last week?", nothing matches "spend", which so names no subject.
-    is_sure = (closeness >= policy.silence_closeness) | (cover > _TELLING_COVER)
-    if question.periods and question.looks_back and pointed_at.any() and not is_sure.any():
-        return np.asarray(pointed_at | eligible & (priors.speaks_of(asking, pool.facts) > 0))
+    says_something = ~priors.has(pool.facts, Feature.PLEASANTRY)
+    counts = (says_something | (pool.facts.type != TURN) | has_terms) & eligible
+    closeness = pool.closeness * (counts & ~unread)
+    pointed_at = _pointed_at(asking, pool) & counts
+    if question.periods and question.looks_back and any_of(pointed_at):
+        # In "How did I spend last week?", nothing matches "spend", which so names no subject.
+        is_sure = (closeness >= policy.silence_closeness) | (cover > _TELLING_COVER)
+        if not any_of(is_sure):
+            return np.asarray(pointed_at | eligible & (priors.speaks_of(asking, pool.facts) > 0))
     if question.only_dates and (question.looks_back or pointed_at.any()):
-        nearly = eligible & ~is_filler & (priors.said_on(asking, pool.facts) > _NEARLY)
+        nearly = counts & (priors.said_on(asking, pool.facts) > _NEARLY)
         return np.asarray(pointed_at if pointed_at.any() else nearly)
 
     bar = policy.least_closeness + doubt * (policy.silence_closeness - policy.least_closeness)
-    is_close = closeness + _COVER_WORTH * cover >= bar
-    shares_terms = cover > np.where(unread, 0, max(_LEAST_COVER, doubt * _TELLING_COVER))
-    if not (is_close | shares_terms | pointed_at).any():
+    closest, least_cover = closeness.item(closeness.argmax()), doubt * _TELLING_COVER
+    if not (
+        closest >= bar
+        or any_of(closeness + _COVER_WORTH * cover >= bar)
+        or any_of((cover > np.where(unread, 0, max(_LEAST_COVER, least_cover))) | pointed_at)
+    ):
         return np.zeros(len(pool), np.bool_)
 
     # Each thing on a list is put in its own words, and may be far less close than the best.
-    of_the_best = 0 if question.wants_many else _OF_THE_BEST * closeness.max()
+    of_the_best = 0 if question.wants_many else _OF_THE_BEST * closest
     least = max(policy.least_closeness, min(_ALWAYS_CLOSE, of_the_best))
-    kept = (closeness >= least) | (cover > 0) | pointed_at
-    return np.asarray((kept | _answers(question, pool, kept | ~eligible)) & eligible)
+    kept = (closeness >= least) | has_terms | pointed_at
+    return np.asarray(
+        (kept | _answers(question, pool, kept | ~eligible, says_something)) & eligible
+    )
 
 
 def _doubt(asking: priors.Asking, size: int) -> float:
@@ -75,7 +81,9 @@ def _doubt(asking: priors.Asking, size: int) -> float:
 
 def _pointed_at(asking: priors.Asking, pool: Pool) -> Mask:
     """What the question picks out by a rare code or word, or by the date that it asks about."""
-    question, pointed_at = asking.question, pool.held[pool.literal].any(axis=0)
+    question, pointed_at = asking.question, pool.literal @ pool.held
+    if not question.periods:
+        return np.asarray(pointed_at)
     if question.looks_back or (question.only_dates and question.asks and not question.ahead):
         pointed_at |= priors.said_on(asking, pool.facts) == 1
     if question.only_dates and question.asks:
@@ -83,15 +91,14 @@ def _pointed_at(asking: priors.Asking, pool: Pool) -> Mask:
     return np.asarray(pointed_at)
 
 
-def _answers(question: Question, pool: Pool, prompts: Mask) -> Mask:
+def _answers(question: Question, pool: Pool, prompts: Mask, says_something: Mask) -> Mask:
     """The replies to `prompts`: "Yes, in May" is like nothing that anyone would ask.
 
     Where the assistant's words are wanted, so is its reply to what was only told. Where both
     sides' are, so is what the person then said to that.
     """
     follows = (pool.before != NOWHERE) & prompts[pool.before]
-    replies = follows & priors.has(pool.facts, Feature.ASKS | Feature.ONLY_ASKS)[pool.before]
-    says_something = ~priors.has(pool.facts, Feature.PLEASANTRY)
+    replies = follows & priors.has(pool.facts, _ASKING)[pool.before]
     if question.recap or question.of_assistant > 0:
         replies |= follows & says_something & pool.facts.assistant
     if question.recap:

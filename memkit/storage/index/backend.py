@@ -1,6 +1,7 @@
 """What the index asks of Chroma, through its public client, wherever Chroma runs."""
 
 import re
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
@@ -63,12 +64,17 @@ class Collections:
             options = {"configuration": {"hnsw": dict(_HNSW)}, "embedding_function": None}
             return self._keep(self.client.get_or_create_collection(name, **options))
 
-    def query(self, collection: Collection, vector: bytes, n: int) -> tuple[list[int], list[float]]:
-        """The ids of the nearest vectors, and their cosine distances. Bytes pickle quickest."""
+    def query(self, name: str, id: str, vector: bytes, n: int) -> tuple[bytes, bytes]:
+        """The ids of the nearest vectors, and their cosine distances.
+
+        It takes and gives plain values, which pickle quickest.
+        """
         with translated():
             asked = [frombuffer(vector, float32)]
-            answer = self._handle(collection).query(asked, n_results=n, include=["distances"])
-            return list(map(int, answer["ids"][0])), answer["distances"][0]
+            handle = self._handles.get(id) or self._handle(Collection(name, id, 0))
+            answer = handle.query(asked, n_results=n, include=["distances"])
+            (ids,), (far,) = answer["ids"], answer["distances"]
+            return struct.pack(f"{len(ids)}q", *map(int, ids)), struct.pack(f"{len(far)}f", *far)
 
     def count(self, collection: Collection) -> int:
         with translated():

@@ -17,6 +17,7 @@ from typing import Any
 
 from memkit.policy import Policy
 from memkit.storage.index.backend import Collections, Gone, NotOurs, Unavailable
+from memkit.storage.index.line import Line
 
 _BOOT = "import sys; from memkit.storage.index.worker import main; main(*sys.argv[1:])"
 
@@ -128,7 +129,8 @@ class _Worker:
 
     def __init__(self, folder: Path, lock: Path, limits: tuple[int, int]) -> None:
         self._asked_at: float | None = None
-        self._pipe, theirs = Pipe()
+        ours, theirs = Pipe()
+        self._pipe = Line(ours)
         with theirs:
             arguments = folder, lock, theirs.fileno(), os.getpid(), *limits
             handing: dict[str, Any]
@@ -137,7 +139,7 @@ class _Worker:
                 handing = {"close_fds": False}
             else:
                 handing = {"pass_fds": [theirs.fileno()]}
-                for end in (self._pipe, theirs):  # gevent makes every socket non-blocking.
+                for end in (ours, theirs):  # gevent makes every socket non-blocking.
                     os.set_blocking(end.fileno(), True)
             self._process = subprocess.Popen(
                 [_interpreter(), "-P", "-c", _BOOT, *map(str, arguments)],
@@ -178,9 +180,9 @@ class _Worker:
         self._process.returncode = 0  # It is the parent's child, not one to wait for here.
 
     def _reply(self, deadline: float) -> object:
-        if not self._pipe.poll(max(deadline - time.monotonic(), 0)):
+        if not self._pipe.wait(max(deadline - time.monotonic(), 0)):
             raise TimeoutError
-        reply = self._pipe.recv()
+        reply = self._pipe.receive()
         self._asked_at = None
         return reply
 

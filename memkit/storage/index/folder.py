@@ -31,11 +31,11 @@ class Folder:
 
     def run(self, operation: str, *args: Any) -> Any:
         """Carry out a method of `Collections`."""
-        target = args[0] if args else None
-        is_loaded = isinstance(target, Collection) and target.id in self._loaded
-        if not (is_loaded and operation == "query"):  # That alone leaves the files as they are.
-            self._wake()
-        if isinstance(target, Collection) and not is_loaded:
+        if operation == "query" and args[1] in self._loaded:  # That leaves the files as they are.
+            return self._open().query(*args)
+        self._wake()
+        target = Collection(args[0], args[1], 0) if operation == "query" else args and args[0]
+        if isinstance(target, Collection) and target.id not in self._loaded:
             self._load(target)
         if operation == "drop":
             return self._drop(*args)

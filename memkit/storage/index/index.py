@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memkit import arrays
+from memkit.arrays import true_in
 from memkit.background import forking
 from memkit.background.outage import Outage
 from memkit.policy import Policy
@@ -43,8 +45,7 @@ _NUDGE = 0.016
 _STRIDES = np.sqrt([2, 3, 5, 7])
 
 
-@dataclass(frozen=True, slots=True)
-class Shelf:
+class Shelf(NamedTuple):
     """The vectors that one embedder made of one space."""
 
     space_id: int
@@ -96,7 +97,7 @@ class Index:
         self._refusals: dict[object, str] = {}
         self._answers = self._closed = False
 
-    def search(self, shelf: Shelf, vector: Floats, n: int) -> Found | None:
+    def search(self, shelf: Shelf, vector: arrays.Floats, n: int) -> Found | None:
         """The `n` passages nearest to `vector`, or None if the caller must scan instead.
 
         No recall waits for Chroma to start, or to learn whether it is back: `mark` does that.
@@ -159,7 +160,7 @@ class Index:
         self._closed = True
         self._chroma.abandon()
 
-    def _search(self, shelf: Shelf, vector: Floats, n: int) -> Found | None:
+    def _search(self, shelf: Shelf, vector: arrays.Floats, n: int) -> Found | None:
         # The mark is read before the query, so it never promises more than the query saw.
         collection, fresh_until = self._seen.get(shelf, (None, -np.inf))
         if time.monotonic() > fresh_until:
@@ -168,12 +169,17 @@ class Index:
             return None
         packed = np.asarray(vector, np.float32).tobytes()
         keys, distances = self._chroma.call(
-            self._recall_seconds, Collections.query, collection, packed, max(n, 1)
+            self._recall_seconds,
+            Collections.query,
+            collection.name,
+            collection.id,
+            packed,
+            max(n, 1),
         )
         self._suspects.discard(shelf)
-        ids, similarities = np.array(keys, np.int64), 1 - np.array(distances, np.float32)
-        marked = ids <= collection.mark
-        return Found(ids[marked][:n], similarities[marked][:n], collection.mark)
+        ids, similarities = np.frombuffer(keys, np.int64), 1 - np.frombuffer(distances, np.float32)
+        marked = true_in(ids <= collection.mark)[:n]
+        return Found(ids[marked], similarities[marked], collection.mark)
 
     def _mark(self, shelf: Shelf) -> int:
         collection = self._look_up(shelf, self._seconds)

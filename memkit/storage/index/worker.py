@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from memkit.storage.index.backend import Gone, NotOurs, Unavailable
+from memkit.storage.index.line import Line
 
 _REST_SECONDS = 0.5
 _Pipe = getattr(connection, "PipeConnection", connection.Connection)  # Windows has its own.
@@ -19,7 +20,7 @@ def main(path: str, lock: str, handle: str, parent: str, *limits: str) -> None:
     # A service manager signals every process at once. This one has a batch to finish, and a
     # folder to seal, when its parent has gone.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    pipe = _Pipe(int(handle))
+    pipe = Line(_Pipe(int(handle)))
     try:
         with FileLock(lock, blocking=False):
             _serve(pipe, Path(path), int(parent), *map(int, limits))
@@ -30,7 +31,7 @@ def main(path: str, lock: str, handle: str, parent: str, *limits: str) -> None:
     os._exit(0)  # Unloading chromadb would only keep the parent waiting.
 
 
-def _serve(pipe: connection.Connection, path: Path, parent: int, *limits: int) -> None:
+def _serve(pipe: Line, path: Path, parent: int, *limits: int) -> None:
     if sys.platform != "win32":
         import resource
 
@@ -44,12 +45,12 @@ def _serve(pipe: connection.Connection, path: Path, parent: int, *limits: int) -
     folder = Folder(path, *limits)
     try:
         while True:
-            while not pipe.poll(_REST_SECONDS):
+            while not pipe.wait(_REST_SECONDS):
                 folder.rest()
                 # A process forked from the parent may still hold the pipe open.
                 if os.getppid() != parent:
                     return
-            request = pipe.recv()
+            request = pipe.receive()
             try:
                 reply = folder.run(*request)
             except Gone as gone:

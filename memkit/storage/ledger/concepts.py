@@ -5,10 +5,10 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import BigInteger, Select, bindparam, case, func, select, type_coerce, union_all
+from sqlalchemy import BigInteger, Select, bindparam, case, func, select, type_coerce
 
 from memkit import weights
-from memkit.entries import Concept, Entry, Quote, Turn
+from memkit.entries import Concept, Quote, Turn
 from memkit.storage.ledger.among import among_ids
 from memkit.storage.ledger.entries import (
     ALL,
@@ -33,12 +33,8 @@ _QUOTES = (
     .limit(bindparam("most"))
 )
 _SINCE = func.coalesce(_e.last_touched, _e.created_at) >= bindparam("since", type_=Instant)
-# Three selects, since each has an index of its own.
-_THESE_AND_PINNED: Any = union_all(
-    ALL.where(among_ids(_e.id)),
-    ALL.where(_PINNED, _SINCE),
-    ALL.where(_e.type == "quote", _e.pinned, _SINCE),
-)
+PINNED_SINCE = ALL.where(_PINNED, _SINCE), ALL.where(_e.type == "quote", _e.pinned, _SINCE)
+"""Two selects, since each has an index of its own."""
 
 
 @lru_cache(maxsize=256)
@@ -74,11 +70,6 @@ def newest_quotes(tx: Tx, k: int) -> list[Quote]:
     """The pinned quotes, then the others, each with the last said first."""
     found = fetch_entries(tx, _QUOTES, most=k, now=tx.now)
     return [entry for entry in found if isinstance(entry, Quote)]
-
-
-def these_and_pinned(tx: Tx, ids: Sequence[int], since: datetime) -> list[Entry]:
-    """The entries with these ids, and the pinned ones that were made or touched `since`."""
-    return fetch_entries(tx, _THESE_AND_PINNED, ids=ids, since=since)
 
 
 def in_slot(tx: Tx, slot: str) -> list[Concept]:

@@ -3,7 +3,7 @@
 import json
 import operator
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import compress
 from pathlib import PurePath
 from typing import Any
@@ -36,16 +36,19 @@ ALL = select(entries).where(_e.space_id == SPACE)
 _BY_IDS = ALL.where(among_ids(_e.id))
 _BY_FINGERPRINT = ALL.where(_e.fingerprint.in_(bindparam("prints", expanding=True)))
 _BLANK = dict.fromkeys(_e.keys())
+_PLACES = {name: place for place, name in enumerate(_BLANK)}
+_ID, _TYPE, _IMAGE_COUNT = (_PLACES[name] for name in ("id", "type", "image_count"))
 _CLASSES: dict[str, type[Entry]] = {kind.type: kind for kind in (Turn, Quote, Concept, Document)}
 # A field is stored when the schema has a column of its name.
 _STORED_FIELDS = {
-    kind: [field.name for field in fields(kind) if field.name in _e] for kind in _CLASSES.values()
+    kind: {field.name: _PLACES[field.name] for field in fields(kind) if field.name in _e}
+    for kind in _CLASSES.values()
 }
 
 
 def entries_by_id(tx: Tx, ids: Sequence[int]) -> dict[int, Entry]:
     """Those of `ids` that exist, in any scope, retired or not."""
-    return {one.id: one for one in fetch_entries(tx, _BY_IDS, ids=ids)} if ids else {}
+    return {row[_ID]: entry_in(tx, row) for row in tx.rows(_BY_IDS, ids=ids)} if ids else {}
 
 
 def entries_by_fingerprint(tx: Tx, prints: Sequence[bytes]) -> list[Entry]:
@@ -114,14 +117,18 @@ def fetch_entries(tx: Tx, query: Select[Any], **parameters: Any) -> list[Entry]:
     return [entry_in(tx, row) for row in tx.run(query, **parameters).all()]
 
 
-def entry_of(row: Mapping[str, Any], pictures: tuple[Image, ...] = (), **more: Any) -> Entry:
+def entry_of(row: Mapping[str, Any], pictures: tuple[Image, ...]) -> Entry:
     """The entry that a row holds, with its weight as it was stored."""
     kind = _CLASSES[row["type"]]
     values = {name: row[name] for name in _STORED_FIELDS[kind] if row[name] is not None}
+    return _entry(kind, values, pictures)
+
+
+def _entry(kind: type[Entry], values: dict[str, Any], pictures: tuple[Image, ...]) -> Entry:
     if kind is Turn:
-        return new_turn(images=pictures, **values, **more)
-    values["title"] = row["title"] or title_of(row["text"])
-    return kind(**values | more)
+        return new_turn(values | {"images": pictures} if pictures else values)
+    values["title"] = values.get("title") or title_of(values["text"])
+    return kind(**values)
 
 
 def derived(entry: Entry) -> dict[str, Any]:
@@ -135,15 +142,16 @@ def image_of(row: Mapping[Any, Any]) -> Image:
     return Image(row["url"] or row["data"], row["caption"], row["media_type"])
 
 
-def entry_in(tx: Tx, columns: Sequence[Any]) -> Entry:
-    """The entry in the columns of `ALL`, as it stands now."""
-    row = dict(zip(_BLANK, columns, strict=True))
-    if row["type"] == "concept" and not row["pinned"]:
-        row["weight"] = weights.decayed(
-            row["weight"], row["last_touched"], tx.now, tx.policy.half_life_days, tx.policy
+def entry_in(tx: Tx, row: Sequence[Any]) -> Entry:
+    """The entry in a row that starts with the columns of `ALL`, as it stands now."""
+    kind = _CLASSES[row[_TYPE]]
+    values = {name: row[at] for name, at in _STORED_FIELDS[kind].items() if row[at] is not None}
+    values["shared_by"] = tx.shared_by
+    if kind is Concept and not values.get("pinned"):
+        values["weight"] = weights.decayed(
+            values["weight"], values["last_touched"], tx.now, tx.policy.half_life_days, tx.policy
         )
-    pictures = _images(tx, row["id"]) if row["image_count"] else ()
-    return entry_of(row, pictures, shared_by=tx.shared_by)
+    return _entry(kind, values, _images(tx, row[_ID]) if row[_IMAGE_COUNT] else ())
 
 
 def _images(tx: Tx, entry_id: int) -> tuple[Image, ...]:
@@ -151,12 +159,11 @@ def _images(tx: Tx, entry_id: int) -> tuple[Image, ...]:
     return tuple(map(image_of, tx.run(query.order_by(images.c.position)).mappings()))
 
 
-def new_turn(**values: Any) -> Turn:
+def new_turn(values: dict[str, Any]) -> Turn:
     """A turn whose title comes from its text or, failing that, its images."""
-    turn = Turn(title=title_of(values["text"]), **values)
-    return (
-        turn if turn.title else Turn(title=title_of(searchable_text(turn)) or "[image]", **values)
-    )
+    values["title"] = title_of(values["text"])
+    turn = Turn(**values)
+    return turn if turn.title else replace(turn, title=title_of(searchable_text(turn)) or "[image]")
 
 
 def insert(tx: Tx, new: Sequence[Entry]) -> None:
@@ -176,7 +183,7 @@ _INSERT_IF_NEW = (
 
 def insert_if_new(tx: Tx, turn: Turn) -> bool:
     """Store a turn. False if the space has its fingerprint already."""
-    if is_new := bool(tx.run(_INSERT_IF_NEW, **_new_row(turn) | {"space_id": tx.space_id}).all()):
+    if is_new := bool(tx.rows(_INSERT_IF_NEW, **_new_row(turn) | {"space_id": tx.space_id})):
         tx.insert(images, _image_rows(turn))
     return is_new
 
@@ -192,13 +199,6 @@ _UPDATE = entries.update().where(_e.space_id == SPACE, _e.id == bindparam("which
 def save(tx: Tx, entry: Entry, **columns: Any) -> None:
     """Overwrite an entry's row with its new state, and with any `columns` beyond its fields."""
     tx.run(_UPDATE, which=entry.id, **_columns(entry), **columns)
-
-
-def save_all(tx: Tx, changed: Sequence[Concept]) -> None:
-    """`save` for several concepts, in one statement."""
-    rows = [{"space": tx.space_id, "which": one.id, **_columns(one)} for one in changed]
-    if rows:
-        tx.connection.execute(_UPDATE, rows)
 
 
 def refresh(tx: Tx, stored: Iterable[Entry]) -> None:

@@ -57,7 +57,7 @@ def enqueue(tx: Tx, turns: Sequence[Turn], give_up_waiting: datetime) -> None:
     for session in following:
         first = by_session[session].pop(0)
         answer = first["id"] if first["response_id"] == first["id"] else None
-        tx.run(_follow_on(tx.connection.dialect.name), **first, answer=answer, now=tx.now)
+        tx.rows(_follow_on(tx.connection.dialect.name), **first, answer=answer, now=tx.now)
     tx.insert(exchanges, [row for rows in by_session.values() for row in rows])
 
 

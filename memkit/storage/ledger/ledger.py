@@ -1,12 +1,13 @@
 """Transactions on the ledger, and the boundary where database errors become memkit's."""
 
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, Protocol, TypeVar
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
@@ -26,13 +27,18 @@ _MANY_PASSAGES = 20_000
 class Database(Protocol):
     """What differs between SQLite and PostgreSQL. Connections autocommit outside `writing`."""
 
-    engine: Engine
     location: str
     """Where it is, safe to show."""
     begin_snapshot: str
 
+    def connect(self) -> AbstractContextManager[Connection]:
+        """A connection for the length of a block."""
+
+    def disconnect(self) -> None:
+        """Close the idle connections."""
+
     def writing(self) -> AbstractContextManager[Connection]:
-        """A connection in a transaction that may write."""
+        """A connection in a transaction that may write, and commits when the block ends."""
 
     def migrating(self) -> AbstractContextManager[Connection]:
         """The same, while no other process migrates."""
@@ -78,12 +84,11 @@ class Ledger:
         """A transaction for setting the store up, which processes take one at a time."""
         with self._guarded(), self._database.migrating() as connection:
             yield connection
-            connection.commit()
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """A connection for reading across spaces. Each statement sees the latest commit."""
-        with self._guarded(), self._database.engine.connect() as connection:
+        with self._guarded(), self._database.connect() as connection:
             yield connection
 
     @contextmanager
@@ -91,12 +96,11 @@ class Ledger:
         """A transaction for writing across spaces."""
         with self._guarded(), self._database.writing() as connection:
             yield connection
-            connection.commit()
 
     @contextmanager
     def reading(self, space: str | int, *, snapshot: bool = False) -> Iterator[Tx]:
         """Read one space. With `snapshot`, every statement sees the same moment."""
-        with self.connect() as connection:
+        with self._guarded(), self._database.connect() as connection:
             if snapshot:
                 connection.exec_driver_sql(self._database.begin_snapshot)
             yield self._confined(connection, spaces.find(connection, space))
@@ -107,7 +111,7 @@ class Ledger:
 
         A writer that foretells how many `entries` and `passages` it adds saves a statement.
         """
-        with self.transaction() as connection:
+        with self._guarded(), self._database.writing() as connection:
             tx = self._confined(connection, spaces.lock(connection, space, entries, passages))
             stored = tx.counters
             tx.last_entry, tx.head = tx.last_entry - entries, tx.head - passages
@@ -153,7 +157,7 @@ class Ledger:
 
     def disconnect(self) -> None:
         """Close the idle connections. New ones are opened as needed."""
-        self._database.engine.dispose()
+        self._database.disconnect()
 
     def close(self) -> None:
         """Disconnect, and refuse further use."""
@@ -170,7 +174,7 @@ class Ledger:
         try:
             with forking.postponed():
                 yield
-        except (DBAPIError, PoolTimeout) as error:
+        except (DBAPIError, PoolTimeout, sqlite3.Error) as error:
             cause = self._database.explain(getattr(error, "orig", error))
             # Not chained: the driver's error can hold a password or a user's text.
             raise StorageError(f"The store at {self.location} failed: {cause}.") from None

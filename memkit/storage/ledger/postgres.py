@@ -70,11 +70,18 @@ class PostgreSQL:
             self.engine, greeting=network, statement=policy.lock_timeout_seconds + network
         )
 
+    def connect(self) -> Connection:
+        return self.engine.connect()
+
+    def disconnect(self) -> None:
+        self.engine.dispose()
+
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         with self.engine.connect() as connection:
             connection.exec_driver_sql(self._begin)
             yield connection
+            connection.commit()
 
     @contextmanager
     def migrating(self) -> Iterator[Connection]:

@@ -43,10 +43,10 @@ _ENCODED = select(_v.passage_id, _v.vector, _v.tokens).where(
 
 def log(tx: Tx, *, after: int, until: int) -> list[Logged]:
     """The passages in a stretch of the log, in order."""
-    return list(map(Logged._make, tx.run(_LOG, after=after, until=until).all()))
+    return list(map(Logged._make, tx.rows(_LOG, after=after, until=until)))
 
 
 def encoded(tx: Tx, generation: int, ids: Sequence[int]) -> list[tuple[int, bytes, bytes | None]]:
     """The id, stored vector and packed tokens of each of these passages that has a vector."""
-    found = tx.run(_ENCODED, generation=generation, ids=ids).all()
+    found = tx.rows(_ENCODED, generation=generation, ids=ids)
     return [(id, vector, tokens) for id, vector, tokens in found]

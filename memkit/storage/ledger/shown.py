@@ -6,13 +6,13 @@ from datetime import datetime
 from functools import partial
 from typing import Any, TypeAlias
 
-from sqlalchemy import Column, CursorResult, Text, bindparam, cast, func, select
+from sqlalchemy import Column, Connection, Text, bindparam, cast, func, select
 
 from memkit.entries import Ref
-from memkit.storage.ledger import borrowed
+from memkit.storage.ledger import borrowed, prepared
 from memkit.storage.ledger.among import among_ids
-from memkit.storage.ledger.schema import shown
-from memkit.storage.ledger.spaces import SPACE, Tx, upsert
+from memkit.storage.ledger.schema import shown, spaces
+from memkit.storage.ledger.spaces import SPACE, STATE_BY_NAME, SpaceState, Tx, space_digest
 
 Lines: TypeAlias = dict[Ref, int]
 """The entries that a block shows, in order: each ref, with a number for the state it was in."""
@@ -50,46 +50,59 @@ class Sent:
 
 
 _s = shown.c
-_FIELDS = [one.name for one in fields(Sent)]
+# `beside` grows with a chat, and only `of_messages` needs it. So it comes last, or not at all.
+_FIELDS = sorted((one.name for one in fields(Sent)), key=lambda name: name == "beside")
 _OF_SESSION = (_s.space_id == SPACE, _s.session == bindparam("which"))
 _ALL = select(*(_s[name] for name in _FIELDS)).where(*_OF_SESSION).order_by(_s.turn_id, _s.at)
-# `beside` grows with a chat, and only `of_messages` needs it.
-_RELATED = _ALL.with_only_columns(*(_s[name] for name in _FIELDS if name != "beside")).where(
+_IS_RELATED = (
     among_ids(_s.place, "places")
     | among_ids(_s.message, "messages")
     | (_s.follows == bindparam("history"))
     | (_s.after == bindparam("key"))
 )
+_STATE = len(fields(SpaceState))
+_RELATED = (
+    STATE_BY_NAME.add_columns(*_ALL.selected_columns[:-1])
+    .outerjoin(shown, (_s.space_id == spaces.c.id) & _OF_SESSION[1] & _IS_RELATED)
+    .order_by(_s.turn_id, _s.at)
+)
 
 
 def related(
-    tx: Tx,
+    connection: Connection,
+    space: str,
+    generation: int,
     session: str,
     places: Sequence[str],
     messages: Sequence[str],
     follows: str | None,
     after: str | None,
-) -> list[Sent]:
-    """The session's rows at these places, of these messages, or that follow the same. By turn."""
+) -> tuple[SpaceState | None, list[Sent]]:
+    """The session's rows at these places, of these messages, or that follow the same. By turn.
+
+    The space's state comes with them, as a turn begins with both.
+    """
     keys = {"places": places, "messages": messages, "history": follows, "key": after}
-    return _sent(tx.run(_RELATED, which=session, **keys))
+    which = {"digest": space_digest(space), "generation": generation, "which": session}
+    rows = prepared.rows(connection, _RELATED, keys | which)
+    state = SpaceState(*rows[0][:_STATE]) if rows else None
+    return state, _sent([row[_STATE:] for row in rows if row[_STATE] is not None])
 
 
 def of_messages(tx: Tx, session: str) -> list[Sent]:
     """The rows of a session's messages, by turn."""
-    return _sent(tx.run(_ALL.where(_s.said.is_not(None)), which=session))
+    return _sent(tx.run(_ALL.where(_s.said.is_not(None)), which=session).all())
 
 
 def keep(tx: Tx, session: str, sent: Sequence[Sent]) -> None:
     """Store rows, in place of those with the same place and turn."""
     rows = [
         {name: getattr(one, name) for name in _FIELDS}
-        | {"space_id": tx.space_id, "session": session, "lines": list(one.lines.items())}
+        | {"session": session, "lines": list(one.lines.items())}
         for one in sent
     ]
     borrowed.note(tx, (ref for one in sent for ref in one.lines))
-    if rows:
-        tx.connection.execute(upsert(tx.connection, shown), rows)
+    tx.upsert(shown, rows)
 
 
 def link(tx: Tx, session: str, said: int, turn_id: int) -> None:
@@ -146,7 +159,6 @@ def _drop_blocks(
             tx.update(shown, *this, block=None)
 
 
-def _sent(found: "CursorResult[*tuple[Any, ...]]") -> list[Sent]:
-    names = list(found.keys())
-    rows: list[Any] = [dict(zip(names, row, strict=True)) for row in found.all()]
+def _sent(found: prepared.Rows) -> list[Sent]:
+    rows: list[Any] = [dict(zip(_FIELDS, row, strict=False)) for row in found]
     return [Sent(**row | {"lines": dict(row["lines"])}) for row in rows]

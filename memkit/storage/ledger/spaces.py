@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import Any, Literal, TypeVar
 
 from sqlalchemy import (
     ColumnElement,
@@ -25,6 +25,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from memkit import text
 from memkit.entries import GLOBAL, Passage
 from memkit.policy import Policy
+from memkit.storage.ledger import prepared
 from memkit.storage.ledger.schema import entries, progress, spaces
 from memkit.text.digests import digest
 
@@ -59,11 +60,21 @@ class Tx:
         """Execute `statement` with `SPACE` bound to this space."""
         return self.connection.execute(statement, {"space": self.space_id, **parameters})
 
+    def rows(self, statement: Executable, **parameters: Any) -> prepared.Rows:
+        """`run`, but quicker, for a statement that is built once."""
+        return prepared.rows(self.connection, statement, {"space": self.space_id, **parameters})
+
     def insert(self, table: Table, rows: Sequence[dict[str, Any]], *, new: bool = True) -> None:
         """Add `rows` to this space. With `new=False`, rows that are there already are skipped."""
-        if rows:
-            statement = table.insert() if new else insert_missing(self.connection, table)
-            self.connection.execute(statement, [{**row, "space_id": self.space_id} for row in rows])
+        self._put(_insert(self.connection.dialect.name, table, None if new else "skip"), rows)
+
+    def upsert(self, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+        """Add `rows` to this space, in place of those with the same key."""
+        self._put(_insert(self.connection.dialect.name, table, "overwrite"), rows)
+
+    def _put(self, statement: Insert, rows: Sequence[dict[str, Any]]) -> None:
+        if own := [{**row, "space_id": self.space_id} for row in rows]:
+            prepared.rows(self.connection, statement, *own)
 
     def delete(self, table: Table, *conditions: ColumnElement[bool]) -> int:
         """Delete this space's rows that meet `conditions`, and count them."""
@@ -113,21 +124,19 @@ def insert_into(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert
 
 def insert_missing(connection: Connection, table: Table) -> Insert:
     """An INSERT that skips the rows whose key is taken."""
-    return insert_into(connection.dialect.name, table).on_conflict_do_nothing()
+    return _insert(connection.dialect.name, table, "skip")
 
 
-def upsert(connection: Connection, table: Table) -> Executable:
-    """An INSERT that overwrites the rows whose key is taken."""
-    return _upsert(connection.dialect.name, table)
-
-
-@cache
-def _upsert(dialect: str, table: Table) -> Executable:
+@lru_cache(maxsize=128)
+def _insert(dialect: str, table: Table, if_taken: Literal["skip", "overwrite"] | None) -> Insert:
     insert = insert_into(dialect, table)
+    if if_taken != "overwrite":
+        return insert.on_conflict_do_nothing() if if_taken else insert
     values = {one.name: insert.excluded[one.name] for one in table.c if not one.primary_key}
     return insert.on_conflict_do_update(index_elements=table.primary_key, set_=values)
 
 
+space_digest = lru_cache(maxsize=256)(digest)
 _NO_COUNTERS = {"last_entry": 0, "last_work": 0, "head": 0, "text_version": text.VERSION}
 _COUNTERS = select(spaces.c.id, *(spaces.c[name] for name in _NO_COUNTERS))
 _BY_NAME = _COUNTERS.where(spaces.c.digest == bindparam("digest"))
@@ -149,7 +158,7 @@ _STATES = select(spaces.c.id, spaces.c.head, _EMBEDDED, _INDEXED, spaces.c.text_
     progress,
     (progress.c.space_id == spaces.c.id) & (progress.c.generation == bindparam("generation")),
 )
-_STATE_BY_NAME = _STATES.where(spaces.c.digest == bindparam("digest"))
+STATE_BY_NAME = _STATES.where(spaces.c.digest == bindparam("digest"))
 _STATE_BY_ID = _STATES.where(spaces.c.id == SPACE)
 
 
@@ -157,7 +166,7 @@ def find(connection: Connection, space: str | int) -> Sequence[Any]:
     """A space's number and, if it is asked for by name, its counters. Empty if it is not there."""
     if isinstance(space, int):
         return (space,)
-    return connection.execute(_BY_NAME, {"digest": digest(space)}).first() or ()
+    return next(iter(prepared.rows(connection, _BY_NAME, {"digest": space_digest(space)})), ())
 
 
 def lock(
@@ -168,18 +177,18 @@ def lock(
     The same statement moves a named space's counters on, and gives back an erased one its name.
     """
     if isinstance(space, int):
-        return connection.execute(_LOCK_BY_ID, {"space": space}).one()
-    given = {"which": digest(space), "name": space, "entries": entries, "passages": passages}
-    if row := connection.execute(_LOCK_BY_NAME, given).first():
-        return row
+        return prepared.rows(connection, _LOCK_BY_ID, {"space": space})[0]
+    given = {"which": space_digest(space), "name": space, "entries": entries, "passages": passages}
+    if rows := prepared.rows(connection, _LOCK_BY_NAME, given):
+        return rows[0]
     new = {"digest": digest(space), "name": space, **_NO_COUNTERS}
     connection.execute(insert_missing(connection, spaces), new)
-    return connection.execute(_LOCK_BY_NAME, given).one()
+    return prepared.rows(connection, _LOCK_BY_NAME, given)[0]
 
 
 def save_counters(tx: Tx) -> None:
     """Store the counters that a writer has moved."""
-    tx.run(_SAVE, **tx.counters)
+    tx.rows(_SAVE, **tx.counters)
 
 
 def forget_name(tx: Tx) -> None:
@@ -196,12 +205,11 @@ def names(connection: Connection) -> list[str]:
 def state(connection: Connection, space: str | int, generation: int) -> SpaceState | None:
     """A space's state, by name or number, in one round trip. None if it was never written to."""
     if isinstance(space, int):
-        found = connection.execute(_STATE_BY_ID, {"space": space, "generation": generation})
+        found = prepared.rows(connection, _STATE_BY_ID, {"space": space, "generation": generation})
     else:
-        key = {"digest": digest(space), "generation": generation}
-        found = connection.execute(_STATE_BY_NAME, key)
-    row = found.first()
-    return None if row is None else SpaceState(*row)
+        key = {"digest": space_digest(space), "generation": generation}
+        found = prepared.rows(connection, STATE_BY_NAME, key)
+    return SpaceState(*found[0]) if found else None
 
 
 def unfinished(connection: Connection, generation: int, index_from: int) -> list[SpaceState]:

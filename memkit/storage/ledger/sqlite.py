@@ -1,5 +1,6 @@
 """The ledger in a SQLite file."""
 
+import math
 import sqlite3
 import subprocess
 import sys
@@ -8,13 +9,14 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Connection, QueuePool, create_engine, event
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from memkit.errors import StorageError
 from memkit.policy import Policy
-from memkit.storage.ledger import scrub
+from memkit.storage.ledger import prepared, scrub
 
 FILE_NAME = "ledger.sqlite3"
 
@@ -27,6 +29,8 @@ _SETTINGS = (
     "wal_autocheckpoint=0",
     f"journal_size_limit={_LOG_BYTES}",
 )
+_FUNCTIONS: dict[str, Any] = {"least": min, "greatest": max, "power": math.pow, "ln": math.log}
+"""As PostgreSQL has them. SQLite has other names for two, and may be built without the rest."""
 _FULL = ("SQLITE_FULL", "SQLITE_IOERR")
 _READ_ONLY = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
 _UNWRITABLE = (*_FULL, *_READ_ONLY)
@@ -49,6 +53,7 @@ class SQLite:
         self._patience = policy.lock_timeout_seconds
         # SQLite's waiters poll, and can starve. Threads queue here, so only processes compete.
         self._writer = threading.Lock()
+        self._spare: list[Connection] = []
         self.location = str(folder)
         self.engine = create_engine(
             "sqlite://",
@@ -80,6 +85,8 @@ class SQLite:
         try:
             for setting in _SETTINGS:
                 connection.execute(f"PRAGMA {setting}")
+            for name, function in _FUNCTIONS.items():
+                connection.create_function(name, -1, function, deterministic=True)
         except sqlite3.Error:
             connection.close()
             raise
@@ -89,10 +96,38 @@ class SQLite:
         return _size(self._file) > 0 and not _size(self._log)
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        with self._writer, self.engine.connect() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+    def connect(self) -> Iterator[Connection]:
+        """One connection is kept out of the pool, which takes longer to lend it than a read."""
+        pool = self.engine.pool
+        try:
+            connection = self._spare.pop()
+        except IndexError:
+            connection = self.engine.connect()
+        is_kept = False
+        try:
             yield connection
+            lent: Any = connection.connection
+            if type(lent.dbapi_connection) is sqlite3.Connection and not lent.is_detached:
+                connection.rollback()
+                is_kept = not self._spare and pool is self.engine.pool
+        finally:
+            if is_kept:
+                self._spare.append(connection)
+            else:
+                connection.close()
+
+    def disconnect(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._spare.pop().close()
+        self.engine.dispose()
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self._writer, self.connect() as connection:
+            prepared.on_sqlite(connection, "BEGIN IMMEDIATE", [()])
+            yield connection
+            connection.connection.commit()
             self._keep_log_short()
 
     @contextmanager
@@ -140,9 +175,10 @@ class SQLite:
     def migrating(self) -> Iterator[Connection]:
         # Switching to WAL fails at once, rather than wait, when another process is doing it too.
         with self._setup_lock():
-            with self.engine.connect() as connection:
+            with self.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             with self.writing() as connection:
+                connection.begin()  # or Alembic would commit after each migration
                 yield connection
 
     def _setup_lock(self) -> AbstractContextManager[object]:

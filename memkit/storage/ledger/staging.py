@@ -19,6 +19,7 @@ from sqlalchemy import (
 )
 
 from memkit.storage.ledger import schema
+from memkit.storage.ledger.prepared import Rows
 from memkit.storage.ledger.spaces import SPACE, Tx, insert_missing
 
 
@@ -37,6 +38,9 @@ class Staging(Tx):
             self._postponed.append((statement, parameters))
             statement, parameters = select(true()), {}
         return Tx.run(self, statement, **parameters)
+
+    def rows(self, statement: Executable, **parameters: Any) -> Rows:
+        return self.run(statement, **parameters).all()
 
     def insert(self, table: Table, rows: Sequence[dict[str, Any]], *, new: bool = True) -> None:
         if not rows:

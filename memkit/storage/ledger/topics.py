@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from memkit import weights
 from memkit.entries import GLOBAL, Topic
+from memkit.storage.ledger import bumps
 from memkit.storage.ledger.schema import entries, topics
 from memkit.storage.ledger.spaces import SPACE, Tx
 
@@ -27,18 +28,7 @@ def strongest(tx: Tx, scope: str | None, k: int) -> list[Topic]:
 
 def touch(tx: Tx, scope: str, name: str) -> Topic:
     """Create a topic, or bump it."""
-    policy, this = tx.policy, (_t.scope == scope, _t.name == name)
-    row = tx.run(_ALL.where(*this)).first()
-    if row is None:
-        weight = policy.initial_weight
-        new = {"scope": scope, "name": name, "weight": weight, "last_touched": tx.now}
-        tx.insert(topics, [new])
-    else:
-        half_life = policy.topic_half_life_days
-        weight = weights.decayed(row.weight, row.last_touched, tx.now, half_life, policy)
-        weight = weights.used(weight, policy)
-        tx.update(topics, *this, weight=weight, last_touched=tx.now)
-    return Topic(name, weight, scope)
+    return Topic(name, bumps.topic(tx, scope, name), scope)
 
 
 def names(tx: Tx) -> list[str]:

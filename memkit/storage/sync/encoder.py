@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from cachetools import LRUCache
+import numpy as np
 
 from memkit.background import forking
 from memkit.background.jobs import Jobs, Retry
@@ -23,7 +23,6 @@ from memkit.errors import EmbedderUnavailable, StorageError
 from memkit.policy import Policy
 from memkit.storage.ledger import Ledger, SpaceState, passages, spaces
 from memkit.storage.ledger.entries import entries_by_id
-from memkit.text.digests import digest
 from memkit.text.passages import embedded_text
 
 logger = logging.getLogger("memkit")
@@ -31,6 +30,7 @@ logger = logging.getLogger("memkit")
 T = TypeVar("T")
 
 _BATCH = 128
+_KEPT = 32
 _PROBE = "Does the model work?"
 _LINGER_SECONDS = 0.05
 
@@ -62,7 +62,7 @@ class Encoder:
         self._scale: Scale | None = None
         self._batch_error: str | None = None
         # A message is embedded as a question and as a passage. The first is kept for the second.
-        self._kept: LRUCache[tuple[bytes, bool], Embedding] = LRUCache(32)
+        self._kept: dict[tuple[int, bool], Embedding] = {}
         self._alike: bool | None = None
         self._keeping = threading.Lock()
         patience = policy.embedder_wait_seconds if self._is_hosted else policy.lock_timeout_seconds
@@ -92,7 +92,7 @@ class Encoder:
         except EmbedderUnavailable:
             return None
         self._scale = scale
-        return (embedding, scale) if embedding.vector.any() else None
+        return (embedding, scale) if np.count_nonzero(embedding.vector) else None
 
     def trouble(self) -> str | None:
         """Why the embedder does not work now, if it does not."""
@@ -193,12 +193,13 @@ class Encoder:
 
     def _keep(self, text: str, embedding: Embedding, *, from_question: bool) -> Embedding:
         with self._keeping:
-            self._kept[digest(text), from_question] = embedding
+            self._kept[hash(text), from_question] = embedding
+            if len(self._kept) > _KEPT:
+                del self._kept[next(iter(self._kept))]
         return embedding
 
     def _find(self, text: str, *, from_question: bool) -> Embedding | None:
-        with self._keeping:
-            return self._kept.get((digest(text), from_question))
+        return self._kept.get((hash(text), from_question))
 
     def _take(self, text: str, *, from_question: bool) -> Embedding | None:
         """The embedding of the other kind, if it will do."""

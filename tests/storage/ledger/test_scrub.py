@@ -61,7 +61,7 @@ def test_no_copy_stays_however_its_page_reached_the_file(tmp_path, seed, monkeyp
 
     def and_close(word):
         plainly(word)
-        database.engine.dispose()
+        database.disconnect()
 
     def under_overlapping_readers(word):
         readers = [sqlite3.connect(tmp_path / FILE_NAME) for _ in range(2)]
@@ -73,7 +73,7 @@ def test_no_copy_stays_however_its_page_reached_the_file(tmp_path, seed, monkeyp
             reader.close()
 
     def by_another_program(word):
-        database.engine.dispose()
+        database.disconnect()
         with closing(sqlite3.connect(tmp_path / FILE_NAME)) as other, other:
             other.execute("PRAGMA secure_delete=ON")
             churn(other, chance, word)
@@ -98,7 +98,7 @@ def test_no_copy_stays_however_its_page_reached_the_file(tmp_path, seed, monkeyp
         assert files_holding_from_outside(tmp_path, word) == [], way.__name__
     with database.engine.connect() as connection:
         assert database.damage(connection) is None
-    database.engine.dispose()
+    database.disconnect()
 
 
 def test_a_log_that_has_started_over_is_looked_at_from_its_start(tmp_path):
