@@ -31,15 +31,25 @@ class Overdue(MemkitError):
 class _Helper(threading.Thread):
     def __init__(self) -> None:
         super().__init__(daemon=True)
-        self.calls: SimpleQueue[tuple[Context, Callable[[], Any], Future[Any]]] = SimpleQueue()
+        self.calls: SimpleQueue[tuple[Context, Callable[[], Any], Future[Any]] | None]
+        self.calls = SimpleQueue()
 
     def run(self) -> None:
-        while True:
-            try:
-                self._carry_out(*self.calls.get(timeout=IDLE_SECONDS))
-            except Empty:
-                with suppress(ValueError):  # A caller has just taken it.
-                    return _idle.remove(self)
+        while self._serve():
+            pass
+
+    def _serve(self) -> bool:
+        """Carry out one call, and keep nothing of it. False when the thread is to end."""
+        try:
+            call = self.calls.get(timeout=IDLE_SECONDS)
+        except Empty:
+            with suppress(ValueError):  # A caller has just taken it.
+                _idle.remove(self)
+                return False
+            return True
+        if call:
+            self._carry_out(*call)
+        return call is not None
 
     def _carry_out(self, caller: Context, act: Callable[[], T], outcome: Future[T]) -> None:
         settle: Callable[[], None] | None = None
@@ -75,6 +85,13 @@ def started(what: str, act: Callable[[], T]) -> Future[T]:
     helper.name = f"memkit: {what}"
     helper.calls.put((copy_context(), act, outcome))  # so that its spans join the caller's trace
     return outcome
+
+
+def dismiss_idle() -> None:
+    """End the threads that wait for a call."""
+    with suppress(IndexError):
+        while helper := _idle.pop():
+            helper.calls.put(None)
 
 
 def within(seconds: float, what: str, act: Callable[[], T]) -> T:

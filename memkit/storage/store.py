@@ -157,6 +157,7 @@ class Store:
             self.ledger.close()
             self.index.close()
             _finishing.discard(self)
+        timeout.dismiss_idle()
 
     def lease(self) -> "Lease":
         """What the store's users hold. When the last of them is dropped, the store closes."""

@@ -178,7 +178,8 @@ class SQLite:
             with self.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             with self.writing() as connection:
-                connection.begin()  # or Alembic would commit after each migration
+                if not connection.in_transaction():
+                    connection.begin()  # or Alembic would commit after each migration
                 yield connection
 
     def _setup_lock(self) -> AbstractContextManager[object]:
