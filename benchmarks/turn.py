@@ -26,6 +26,7 @@ from benchmarks.tables import table
 from benchmarks.timing import race
 from benchmarks.workbench import Workbench
 from memkit import Memory, Policy
+from memkit.background import threads
 from memkit.blocks import count_tokens
 from memkit.embedding import Embedding, MiniLM
 from memkit.text import judgement
@@ -101,12 +102,18 @@ def cost(bench: Workbench) -> str:
         }
         calls = {name: partial(_afresh, call) for name, call in calls.items()}
         ms = race(calls, questions[_COUNTED:], between=_settle)
-        statements, files = [], []
+        statements = []
         for question in questions[:_COUNTED]:
-            with _statements() as run, _files() as crossed:
+            with _statements() as run:
                 chat.say(question)
             _settle()
             statements.append(len(run))
+        embeddings, files = [counting.texts[question] for question in questions], []
+        chat = _Chat(talked_to, _TURNS_OF_A_CHAT, "profiled")
+        for question in questions[:_COUNTED]:
+            with _files() as crossed:
+                chat.say(question)
+            _settle()
             files.append(len(crossed))
         known = bench.learned(stack.enter_context(bench.learning()), conversation)
         chat, among_learned = _Chat(known, _TURNS_OF_A_CHAT, "chat"), []
@@ -123,7 +130,7 @@ def cost(bench: Workbench) -> str:
                 "`recall` ÷ a plain Chroma query with a user filter", ms["recall"], ms["chroma"]
             ),
             _ratio("what the middleware adds to a turn ÷ one embedding", added, ms["embedding"]),
-            _count("embeddings of the person's message", [counting.texts[q] for q in questions]),
+            _count("embeddings of the person's message", embeddings),
             _count("SQL statements on the caller's path", statements),
             _count("the same, with all those turns learned from", among_learned),
             _count("files of memkit's that the caller's path crosses", files),
@@ -186,7 +193,7 @@ def _count(what: str, counts: Sequence[int]) -> list[str]:
 def _settle() -> None:
     """Let the work behind end by itself, as it would while the person types."""
     while behind := [one for one in threading.enumerate() if one.name.startswith(_BEHIND)]:
-        behind[0].join(0.002)  # One that has extracted stays on, under another name.
+        behind[0].join(0.002)  # When its work is done it stays on, under another name.
 
 
 @contextmanager
@@ -232,6 +239,7 @@ def _files() -> Iterator[set[str]]:
         ):
             crossed.add(name)
 
+    threads.dismiss_idle()  # Only a new thread is profiled.
     sys.setprofile(note)
     threading.setprofile(note)
     try:

@@ -35,9 +35,7 @@ class Backlog:
 
     def __init__(self, patience: float) -> None:
         self._patience = patience
-        self._jobs = Jobs(
-            "writing", self._step, linger=0, patience=0, threads=_THREADS, idle=timeout.IDLE_SECONDS
-        )
+        self._jobs = Jobs("writing", self._step, linger=0, patience=0, threads=_THREADS)
         self.after_fork()
         forking.watch(self)
 

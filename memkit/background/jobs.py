@@ -1,13 +1,16 @@
-"""Work that is done behind the caller's back, on threads that end when there is none."""
+"""Work that is done behind the caller's back, on threads that leave when there is none."""
 
 import logging
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable
+from contextlib import suppress
+from contextvars import Context
+from functools import partial
 from typing import Generic, TypeVar
 
-from memkit.background import forking
+from memkit.background import forking, threads
 from memkit.background.retrying import wait_after
 
 logger = logging.getLogger("memkit")
@@ -24,8 +27,7 @@ class Jobs(Generic[K]):
 
     A step returns the seconds until it wants its next call, or None. One that raises is tried
     again. `linger` is a pause after `add`, in which more work can gather into one batch, and
-    `patience` is how long `stop` waits for a step that is under way. A thread with no work
-    ends after `idle` seconds.
+    `patience` is how long `stop` waits for a step that is under way.
     """
 
     def __init__(
@@ -36,11 +38,9 @@ class Jobs(Generic[K]):
         linger: float,
         patience: float,
         threads: int = 1,
-        idle: float = 0,
     ) -> None:
         self._name, self._step = f"memkit {name}", step
         self._linger, self._patience, self._most_threads = linger, patience, threads
-        self._idle = idle
         self.stopped = False
         """Whether a long step should return early."""
         self.after_fork()
@@ -61,17 +61,15 @@ class Jobs(Generic[K]):
         with self._changed:
             self._due.update(dict.fromkeys(self._due, 0.0))
             self._changed.notify_all()
-            return self._changed.wait_for(lambda: not self._threads, seconds)
+            return self._changed.wait_for(lambda: not self._workers, seconds)
 
     def stop(self) -> None:
         """End the threads. What is left undone waits in the ledger."""
         with self._changed:
             self.stopped = True
             self._changed.notify_all()
-            others = self._threads - {threading.current_thread()}
-        deadline = time.monotonic() + self._patience
-        for thread in others:
-            thread.join(max(0.0, deadline - time.monotonic()))
+            own = threading.get_ident() in self._running.values()
+            self._changed.wait_for(lambda: self._workers <= own, self._patience)
 
     def before_fork(self) -> None:
         """Nothing: the parent goes on with its own work."""
@@ -80,9 +78,9 @@ class Jobs(Generic[K]):
         """Start with no work and no threads."""
         self._changed = threading.Condition()
         self._due: dict[K, float] = {}
-        self._running: set[K] = set()
+        self._running: dict[K, int] = {}
         self._failures: Counter[K] = Counter()
-        self._threads: set[threading.Thread] = set()
+        self._workers = 0
 
     def _schedule(self, key: K, seconds: float) -> None:
         due = time.monotonic() + seconds
@@ -90,13 +88,10 @@ class Jobs(Generic[K]):
             return
         self._due[key] = due
         self._changed.notify_all()
-        if len(self._threads) < min(self._most_threads, len(self._running | self._due.keys())):
-            thread = threading.Thread(target=self._run, name=self._name, daemon=True)
-            try:
-                thread.start()
-            except RuntimeError:  # the interpreter is exiting
-                return
-            self._threads.add(thread)
+        if self._workers < min(self._most_threads, len(self._running | self._due)):
+            with suppress(RuntimeError):  # the interpreter is exiting
+                threads.run(self._name, partial(Context().run, self._run))
+                self._workers += 1
 
     def _run(self) -> None:
         while taken := self._take():
@@ -110,24 +105,20 @@ class Jobs(Generic[K]):
                 self._failures[key] += 1
                 pause = wait_after(self._failures[key])
             with self._changed:
-                self._running.remove(key)
+                del self._running[key]
                 if pause is not None:
                     self._schedule(key, pause)
 
-    def _has_news(self) -> bool:
-        return self.stopped or not self._due.keys() <= self._running
-
     def _take(self) -> tuple[K] | None:
-        """Wait for the key that is due first. With none left, the thread is to end."""
+        """Wait for the key that is due first. With none left, the thread is to leave."""
         with self._changed:
-            while self._changed.wait_for(self._has_news, self._idle) and not self.stopped:
-                free = self._due.keys() - self._running
+            while not self.stopped and (free := self._due.keys() - self._running):
                 key = min(free, key=self._due.__getitem__)
                 if (wait := self._due[key] - time.monotonic()) <= 0:
                     del self._due[key]
-                    self._running.add(key)
+                    self._running[key] = threading.get_ident()
                     return (key,)
                 self._changed.wait(min(wait, threading.TIMEOUT_MAX))
-            self._threads.discard(threading.current_thread())
+            self._workers -= 1
             self._changed.notify_all()
             return None

@@ -28,12 +28,19 @@ def marked(sent: Sent, message: Message, asking: Asking | None) -> Sent:
 
 
 def related(
-    view: View, connection: Connection, session: str, asking: Asking | None, places: Sequence[str]
+    view: View,
+    connection: Connection,
+    session: str,
+    asking: Asking | None,
+    places: Sequence[str] = (),
+    blocks: Sequence[str] = (),
 ) -> tuple[SpaceState | None, list[Sent]]:
-    """The space's state, its rows at `places`, and those of what `asking` may be an edit of."""
+    """`shown.related`, with the rows of the messages that `asking` may be an edit of."""
     asking, generation = asking or Asking(()), view.store.serving.encoder.generation
-    keys = [*places, asking.last_exchange[0]], list(asking.by_id), asking.follows, asking.after
-    return shown.related(connection, view.space, generation, session, *keys)
+    said = {id: message.number for id, message in asking.by_id.items()}
+    places = [*places, asking.last_exchange[0]]
+    wanted = shown.Related(places, blocks, said, asking.follows, asking.after)
+    return shown.related(connection, view.space, generation, session, wanted)
 
 
 def abandoned(kept: Sequence[Sent], asking: Asking) -> list[Sent]:

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby, takewhile
 from typing import Self
 
@@ -14,6 +14,9 @@ from memkit.text.digests import short_name, text_number
 
 ACKNOWLEDGED = "Noted."
 """Stands for the assistant, where a request would otherwise have two user messages in a row."""
+
+name_again = lru_cache(maxsize=4096)(short_name)
+"""`short_name` for the ids and digests of a history, which comes again with each turn."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Message:
 
     def __post_init__(self) -> None:
         # Here, so that an answer in a resent history still equals the turn that recorded it.
-        if self.role == "assistant":
+        if self.role == "assistant" and "<" in self.text:
             object.__setattr__(self, "text", without_blocks(self.text))
 
     @classmethod
@@ -45,7 +48,7 @@ class Message:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for the same message, however often it is sent."""
-        return short_name(self.role, self.text.strip(), *(image.source for image in self.images))
+        return short_name(self.role, self.text.strip(), *[one.source for one in self.images])
 
     @property
     def number(self) -> int:
@@ -61,7 +64,7 @@ class Message:
 
 def name_of(messages: Sequence[Message]) -> str:
     """Equal for the same history."""
-    return short_name(*(message.fingerprint for message in messages))
+    return short_name(*[message.fingerprint for message in messages])
 
 
 def places_in(messages: Sequence[Message | None]) -> dict[int, str]:
@@ -72,7 +75,7 @@ def places_in(messages: Sequence[Message | None]) -> dict[int, str]:
     places, place = {}, ""
     for index, message in enumerate(messages):
         if message and message.role != "tool" and not message.is_empty:
-            place = short_name(place, message.fingerprint)
+            place = name_again(place, message.fingerprint)
             if message.role == "user":
                 places[index] = place
     return places

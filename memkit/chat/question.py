@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from memkit.blocks.replay import Draft
-from memkit.chat.messages import Message, name_of, places_in, split
-from memkit.text.digests import short_name
+from memkit.chat.messages import Message, name_again, name_of, places_in, split
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Asking:
         named = {one.id: one for one in history if one.id and one.role == "user"}
         if self.replaces and self.messages:
             named[self.replaces] = self.messages[0]
-        return {short_name(id): message for id, message in named.items()}
+        return {name_again(id): message for id, message in named.items()}
 
 
 @dataclass(repr=False)

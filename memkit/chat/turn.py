@@ -87,10 +87,12 @@ class Turns:
         view.store.learner.resume(view)
         state, kept = None, list[shown.Sent]()
         if session is not None and not view.read_only:
-            places = [*history.places, replay.opening_place(view, limits)]
+            places = [*history.extends, *history.places[-1:], replay.opening_place(view, limits)]
             view.check_open()
             with view.store.ledger.connect() as connection:
-                state, kept = edits.related(view, connection, session, asking, places)
+                state, kept = edits.related(
+                    view, connection, session, asking, places, history.places
+                )
         states = view.catch_up(state) if query else {}
         if asking and self.finds_edits and edits.abandoned(kept, asking):
             # First, or the abandoned message would be recalled for the one that replaces it.
@@ -133,7 +135,7 @@ class Turns:
 
     def _follow_edits(self, tx: Tx, asking: Asking, at: datetime) -> None:
         session = self.session or ""
-        _, kept = edits.related(self.view, tx.connection, session, asking, ())
+        _, kept = edits.related(self.view, tx.connection, session, asking)
         if gone := edits.abandoned(kept, asking):
             edits.take_back(self.view, tx, session, gone, asking)
             for one in self._ready(edits.rewritten(gone, asking), at)[0]:

@@ -12,7 +12,7 @@ from uuid import uuid4
 from weakref import WeakValueDictionary
 
 from memkit import checks
-from memkit.background import forking, timeout
+from memkit.background import forking, threads, timeout
 from memkit.background.backlog import Backlog
 from memkit.background.jobs import Jobs
 from memkit.embedding import as_embedder
@@ -157,7 +157,7 @@ class Store:
             self.ledger.close()
             self.index.close()
             _finishing.discard(self)
-        timeout.dismiss_idle()
+        threads.dismiss_idle()
 
     def lease(self) -> "Lease":
         """What the store's users hold. When the last of them is dropped, the store closes."""

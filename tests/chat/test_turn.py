@@ -158,9 +158,9 @@ def test_a_turn_that_moves_weights_and_a_topic_takes_a_statement_for_each(ana):
 def test_turns_share_their_threads_and_closing_ends_them(open_memory):
     before, memory, history = set(threading.enumerate()), open_memory(space="ana"), []
     turn(memory, history, WHERE)
-    kept = [one for one in threading.enumerate() if one.name in ("memkit idle", "memkit writing")]
+    kept = [one for one in threading.enumerate() if one.name.startswith("memkit")]
     turn(memory, history, "And my bicycle?")
-    assert len(kept) >= 2 and all(one.is_alive() for one in kept)
+    assert kept and all(one.is_alive() for one in kept)
     memory.close()
     for one in set(kept) - before:
         one.join(5)

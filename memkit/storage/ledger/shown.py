@@ -1,10 +1,10 @@
 """What each request of a chat showed the model, kept so that the next one can repeat it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from sqlalchemy import Column, Connection, Text, bindparam, cast, func, select
 
@@ -54,9 +54,11 @@ _s = shown.c
 _FIELDS = sorted((one.name for one in fields(Sent)), key=lambda name: name == "beside")
 _OF_SESSION = (_s.space_id == SPACE, _s.session == bindparam("which"))
 _ALL = select(*(_s[name] for name in _FIELDS)).where(*_OF_SESSION).order_by(_s.turn_id, _s.at)
+_SAYING = _s.message + cast(_s.said, Text)
 _IS_RELATED = (
     among_ids(_s.place, "places")
-    | among_ids(_s.message, "messages")
+    | ((_s.block != "") & among_ids(_s.place, "blocks"))
+    | (among_ids(_s.message, "messages") & ~among_ids(_SAYING, "sayings"))
     | (_s.follows == bindparam("history"))
     | (_s.after == bindparam("key"))
 )
@@ -68,21 +70,30 @@ _RELATED = (
 )
 
 
-def related(
-    connection: Connection,
-    space: str,
-    generation: int,
-    session: str,
-    places: Sequence[str],
-    messages: Sequence[str],
-    follows: str | None,
-    after: str | None,
-) -> tuple[SpaceState | None, list[Sent]]:
-    """The session's rows at these places, of these messages, or that follow the same. By turn.
+class Related(NamedTuple):
+    """Which of a session's rows bear on a request. They are few, however long the chat."""
 
-    The space's state comes with them, as a turn begins with both.
-    """
-    keys = {"places": places, "messages": messages, "history": follows, "key": after}
+    places: Sequence[str]
+    blocks: Sequence[str]
+    """More places, of interest only while they have a block."""
+    said: Mapping[str, int]
+    """What each `message` says now. A row is of interest if it has other words."""
+    follows: str | None
+    after: str | None
+
+
+def related(
+    connection: Connection, space: str, generation: int, session: str, wanted: Related
+) -> tuple[SpaceState | None, list[Sent]]:
+    """A session's rows, by turn. The space's state comes with them, as a turn needs both."""
+    keys = {
+        "places": wanted.places,
+        "blocks": wanted.blocks,
+        "messages": wanted.said,
+        "sayings": [f"{message}{said}" for message, said in wanted.said.items()],
+        "history": wanted.follows,
+        "key": wanted.after,
+    }
     which = {"digest": space_digest(space), "generation": generation, "which": session}
     rows = prepared.rows(connection, _RELATED, keys | which)
     state = SpaceState(*rows[0][:_STATE]) if rows else None
