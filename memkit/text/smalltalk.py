@@ -20,8 +20,11 @@ _COURTESY = re.compile(
 
 def is_pleasantry(message: str) -> bool:
     """Whether `message` is only courtesy. "Thanks! Where did I park?" is not."""
-    said = sentences.split(_STRETCHED.sub(r"\1", message)) if len(message) <= _LONGEST else None
-    return said is not None and all(_COURTESY.fullmatch(one) or _is_judged_one(one) for one in said)
+    if len(message) > _LONGEST:
+        return False
+    # The longest is the likeliest to say something, and then the network need read no other.
+    said = sorted(sentences.split(_STRETCHED.sub(r"\1", message)), key=len, reverse=True)
+    return all(_COURTESY.fullmatch(one) or _is_judged_one(one) for one in said)
 
 
 def _is_judged_one(sentence: str) -> bool:

@@ -69,7 +69,7 @@ class Question:
     @property
     def of_oneself(self) -> bool:
         """As in "Am I married?", but not "How do I tie a bowline?"."""
-        return self.asks and not self.wants_advice and cues.SELF.search(self.text) is not None
+        return self.asks and not self.wants_advice and bool(cues.SELF.search(self.text.lower()))
 
     @property
     def wants_plans(self) -> bool:
@@ -78,7 +78,7 @@ class Question:
 
     def is_of_the_past(self, today: date) -> bool:
         """Whether what is over may answer it, as in "Where was I?" or "Have I been to Rome?"."""
-        if self.tense is Tense.PAST or self.looks_back or cues.SO_FAR.search(self.text):
+        if self.tense is Tense.PAST or self.looks_back or cues.SO_FAR.search(self.text.lower()):
             return True
         return any(period.last < today for period in self.periods)
 
@@ -88,11 +88,12 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
     own = _focus(message)
     text = " ".join([*(_focus(turn)[-_LONGEST_EARLIER:] for turn in earlier), own])
     pasted = message[-_LONGEST_BACKGROUND:] if own != message.strip() else ""
-    side, recap = _side(own), bool(cues.TO_BOTH.search(own))
-    looks_back = bool(side or recap or cues.LOOKING_BACK.search(own))
+    lower = own.lower()
+    side, recap = _side(lower), bool(cues.TO_BOTH.search(lower))
+    looks_back = bool(side or recap or cues.LOOKING_BACK.search(lower))
     periods = tuple(dates.periods(own, now.date(), open_ended=True))
     subject = frozenset(terms.terms(dates.undated(own, open_ended=True)) if periods else ())
-    is_english = bool(cues.ENGLISH_PROSE.search(own))
+    is_english = bool(cues.ENGLISH_PROSE.search(lower))
     incidental = set(terms.terms(own)) - subject if periods else set()
     incidental.update(
         cues.FRAMING if looks_back else (), () if is_english else cues.FOREIGN_STOPWORDS
@@ -111,14 +112,14 @@ def read(message: str, now: datetime, earlier: Sequence[str] = ()) -> Question:
         only_dates=bool(periods) and not earlier and subject <= cues.NO_SUBJECT,
         ahead=bool(periods)
         and all(one.last >= now.date() for one in periods)
-        and not cues.GONE_BY.search(own),
-        seeks=sum(feature for feature, cue in cues.SEEKS.items() if cue.search(own)),
+        and not cues.GONE_BY.search(lower),
+        seeks=sum(feature for feature, cue in cues.SEEKS.items() if cue.search(lower)),
         of_assistant=side,
         recap=recap,
-        wants_advice=bool(cues.FOR_ADVICE.search(own)) and not looks_back,
+        wants_advice=bool(cues.FOR_ADVICE.search(lower)) and not looks_back,
         looks_back=looks_back,
-        impersonal=is_english and not (looks_back or cues.SOMEONE.search(text)),
-        tense=_tense(own),
+        impersonal=is_english and not (looks_back or cues.SOMEONE.search(text.lower())),
+        tense=_tense(lower),
         asks=any(map(features.asks, said)),
         has_trouble=trouble.reports(own),
         wants_many=_wants_many(said),
@@ -131,7 +132,7 @@ def wants_many(message: str) -> bool:
 
 
 def _wants_many(said: Sequence[str]) -> bool:
-    for sentence in said:
+    for sentence in map(str.lower, said):
         if features.asks(sentence) or cues.ORDERING.match(sentence):
             rest = dates.undated(sentence, open_ended=True)
             is_only_dates = "|" in rest and cues.NO_SUBJECT.issuperset(terms.terms(rest))
@@ -145,11 +146,10 @@ def is_follow_up(message: str) -> bool:
     if len(message) > _LONGEST_WHOLE:
         return False
     said = len(set(terms.terms(message)) - cues.EMPTY_TERMS)
-    if cues.GOING_ON.match(message):
-        return said <= _FEW_TERMS
-    return (said <= _FEW_TERMS and bool(cues.POINTING.search(message))) or not (
-        said or cues.SELF.search(message)
-    )
+    if said > _FEW_TERMS:
+        return False
+    leans = cues.GOING_ON.match(lower := message.lower()) or cues.POINTING.search(lower)
+    return bool(leans) or not (said or cues.SELF.search(lower))
 
 
 def _looks_back(text: str) -> bool:
@@ -174,7 +174,7 @@ def _focus(message: str) -> str:
     """A short message whole. Of a long one, the questions at its ends, else the ends."""
     message = message.strip()
     is_short = len(message) <= 2 * _LONGEST_WHOLE
-    if len(message) <= _LONGEST_WHOLE or (is_short and _looks_back(message)):
+    if len(message) <= _LONGEST_WHOLE or (is_short and _looks_back(message.lower())):
         return message
     head, tail = message[:_LONGEST_WHOLE], message[-_LONGEST_WHOLE:]
     closing, opening = sentences.split(tail)[-4:], sentences.split(head)[:1]
