@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from itertools import chain, pairwise, tee, zip_longest
 
 from memkit.entries import Concept, Quote
 from memkit.policy import Policy
@@ -42,10 +42,9 @@ def choose(tx: Tx, scope: str | None) -> Chosen:
     policy = tx.policy
     pins = sorted(concepts.pins(tx, scope), key=lambda one: -_danger(one))[:_MOST_PINS]
     room = policy.session_concepts - len(pins)
-    others = concepts.heaviest(tx, scope, len(pins) + max(_CONSIDERED, room)) if room > 0 else []
     quotes = _within_bytes(concepts.newest_quotes(tx, _CONSIDERED), policy)
     ranked: list[Concept | Quote] = [one for one in quotes if one.pinned and _danger(one) > _VITAL]
-    ranked += [*pins, *_varied(tx, others[len(pins) :], pins, room)]
+    ranked += [*pins, *_varied(_heaviest(tx, scope, len(pins), room), pins, room)]
     since = news.of(tx, [one.id for one in (*ranked, *quotes)], scope)
 
     def with_newer(entry: Concept | Quote) -> list[Concept | Quote]:
@@ -93,36 +92,49 @@ def _danger(entry: Concept | Quote) -> float:
     return chance if chance > _PERHAPS_VITAL else 0.0
 
 
+def _heaviest(tx: Tx, scope: str | None, pins: int, room: int) -> Iterator[tuple[Concept, bool]]:
+    """Those after the pins, each with whether it is spent. The first few are mostly enough."""
+    considered = max(_CONSIDERED, room)
+    for start, stop in pairwise((pins, pins + min(3 * room, considered), pins + considered)):
+        found = concepts.heaviest(tx, scope, stop)[start:]
+        demoted, least = concepts.demoted(tx, [one.id for one in found]), tx.policy.min_weight
+        yield from ((one, one.id in demoted or one.weight < _FADED * least) for one in found)
+        if len(found) < stop - start:
+            return
+
+
 def _varied(
-    tx: Tx, heaviest: Sequence[Concept], pins: Sequence[Concept], room: int
+    heaviest: Iterator[tuple[Concept, bool]], pins: Sequence[Concept], room: int
 ) -> list[Concept]:
     """As many as there is room for, in their order, passing over a subject that has enough."""
-    if len(heaviest) <= room:
-        return list(heaviest)
     subjects: dict[int, set[str]] = {}
     taken = Counter(subject for pin in pins for subject in _subjects(pin))
-    demoted = concepts.demoted(tx, [one.id for one in heaviest])
 
-    def worth(concept: Concept) -> float:
+    def worth(concept: Concept, is_spent: bool) -> float:
         if concept.id not in subjects:
             subjects[concept.id] = _subjects(concept)
         # Being alone on its subject must not undo a demotion, nor let in what has all but faded.
-        if concept.id in demoted or concept.weight < _FADED * tx.policy.min_weight:
+        if is_spent:
             return concept.weight * _LEAST_SHARE * _LEAST_CROWDED
         before = [taken[subject] for subject in subjects[concept.id]] or [0]
         news = max(_LEAST_SHARE, min(1, before.count(0) / len(before) / _ENOUGH_NEWS))
         return concept.weight * news * max(_LEAST_CROWDED, _CROWDING ** max(0, max(before) - 1))
 
-    left = {concept.id: concept for concept in heaviest}
+    chosen: dict[int, Concept] = {}
     for _ in range(room):
-        best, most = 0, -1.0
-        for concept in left.values():
+        best, most = None, -1.0
+        heaviest, again = tee(heaviest)
+        for place, (concept, is_spent) in enumerate(again):
             if concept.weight <= most:  # the rest are lighter, and none is worth over its weight
                 break
-            if (value := worth(concept)) > most:
-                best, most = concept.id, value
-        taken.update(subjects[left.pop(best).id])
-    return [concept for concept in heaviest if concept.id not in left]
+            if place not in chosen and (value := worth(concept, is_spent)) > most:
+                best, most = (place, concept), value
+        if best is None:
+            break
+        place, concept = best
+        chosen[place] = concept
+        taken.update(subjects[concept.id])
+    return [chosen[place] for place in sorted(chosen)]
 
 
 def _subjects(concept: Concept) -> set[str]:

@@ -1,6 +1,9 @@
+from unittest.mock import Mock
+
 import pytest
 
 from memkit import ConceptLesson
+from memkit.storage.ledger import concepts
 from tests.writing.scripted import Scripted
 
 
@@ -28,6 +31,20 @@ def test_one_subject_does_not_fill_the_block(ana, clock, dog):
         ana.learn(dog["text"].format(n), topic=dog.get("topic"))
     block = ana.context().session_block
     assert all(word in block for word in ("locksmith", "Porto", "Swahili", "sons"))
+
+
+def test_the_lighter_concepts_are_read_only_if_the_heaviest_are_too_alike(ana, clock, monkeypatch):
+    ana.learn("Is a locksmith.")
+    clock.advance(days=30)
+    for n in range(60):
+        ana.learn(f"Trick{n}.", topic="pets")
+    assert "locksmith" in ana.context().session_block
+    clock.advance(days=1)
+    for n in range(20):
+        ana.learn(f"Stamp{n}.")
+    monkeypatch.setattr(concepts, "heaviest", heaviest := Mock(wraps=concepts.heaviest))
+    assert ana.context().session_block.count("Stamp") == 15
+    assert [call.args[-1] for call in heaviest.call_args_list] == [45]
 
 
 @pytest.mark.setups("folder")
