@@ -12,7 +12,7 @@ from memkit.entries import GLOBAL, Concept, Quote, Turn
 from memkit.errors import InvalidInput, NotFound
 from memkit.learning.lessons import ConceptLesson, Lesson, QuoteLesson
 from memkit.storage.ledger import Tx
-from memkit.storage.ledger.concepts import is_unlearned, link, links, replaced_since
+from memkit.storage.ledger.concepts import link, links, replaced_since, unlearned_among
 from memkit.storage.ledger.entries import entries_by_id
 from memkit.storage.view import View
 from memkit.text import verbatim
@@ -33,7 +33,7 @@ def redacted(view: View, lesson: Lesson) -> Lesson:
 
 def apply(view: View, tx: Tx, source: Turn, lessons: Sequence[Lesson]) -> list[Concept | Quote]:
     """Keep each sound lesson as learned from `source`. An unsound one changes nothing."""
-    if is_unlearned(tx, source.id):
+    if unlearned_among(tx, [source.id]):
         return []
     taught = entries_by_id(tx, [id for id, _ in links(tx, to=[source.id])]).values()
     known = [one for one in taught if isinstance(one, Concept | Quote)]

@@ -1,5 +1,7 @@
 """What two entries share when one would be the other's twin."""
 
+from functools import lru_cache
+
 from memkit.entries import Concept, Document, Entry, Quote, Turn
 from memkit.text.digests import digest
 from memkit.text.duplicates import gist
@@ -15,6 +17,7 @@ def name_print(scope: str, name: str) -> bytes:
     return digest("document", scope, name)
 
 
+@lru_cache(maxsize=8)  # It is asked for to find twins, and again to store the concept.
 def concept_print(text: str) -> bytes:
     """The fingerprint of the concepts that say `text`."""
     return digest("concept", gist(text))

@@ -9,7 +9,7 @@ from sqlalchemy.dialects import sqlite
 
 from memkit import Policy
 from memkit.storage.cache import Cache
-from memkit.storage.ledger import changes
+from memkit.storage.ledger import changes, concepts
 from memkit.testing import FakeEmbedder
 
 WORDS = [f"{a}{b}{c}" for a in "bdfgk" for b in ("a", "ee", "oo") for c in "lmnpt"]
@@ -97,8 +97,11 @@ def test_the_cache_drops_what_has_gone_unused_longest_and_always_keeps_the_last(
 
 
 @pytest.mark.setups("folder")
-def test_what_turns_taught_is_looked_up_without_scanning_the_space(memory, tmp_path):
-    query = str(changes._LINKED.compile(dialect=sqlite.dialect()))
+@pytest.mark.parametrize(
+    "statement", [changes._LINKED, concepts._IN_SLOT, concepts._SUCCEEDED, concepts._REPLACED_SINCE]
+)
+def test_what_was_learned_is_looked_up_without_scanning_the_space(memory, tmp_path, statement):
+    query = str(statement.compile(dialect=sqlite.dialect()))
     with closing(sqlite3.connect(tmp_path / "store" / "ledger.sqlite3")) as ledger:
         plan = ledger.execute(f"EXPLAIN QUERY PLAN {query}", [1] * query.count("?")).fetchall()
     searches = [step for *_, step in plan if "memkit_" in step]

@@ -7,15 +7,17 @@ from urllib.parse import unquote
 from sqlalchemy import select
 
 from memkit.entries import Entry, Ref, ref_prefix
+from memkit.storage.ledger.among import among_ids
 from memkit.storage.ledger.entries import entries_by_id
 from memkit.storage.ledger.schema import borrowed, spaces
-from memkit.storage.ledger.spaces import SPACE, Tx, batches
+from memkit.storage.ledger.spaces import SPACE, Tx
 from memkit.text.digests import digest
 
 _b = borrowed.c
 _LENT = select(_b.entry_id, _b.space_id, spaces.c.name).where(
     spaces.c.id == SPACE, _b.lender == spaces.c.digest
 )
+_LENT_AMONG = _LENT.where(among_ids(_b.entry_id))
 
 
 def note(tx: Tx, refs: Iterable[Ref]) -> None:
@@ -46,7 +48,6 @@ def lent(tx: Tx) -> set[int]:
 def readers(tx: Tx, ids: Collection[int]) -> list[tuple[Tx, set[Ref]]]:
     """Each space whose blocks may show some of these entries, with the refs it knows them by."""
     refs: defaultdict[int, set[Ref]] = defaultdict(set, {tx.space_id: {*ids}})
-    for batch in batches(list(ids)):
-        for id, reader, name in tx.run(_LENT.where(_b.entry_id.in_(batch))):
-            refs[reader].add(f"{ref_prefix(name)}{id}")
+    for id, reader, name in tx.rows(_LENT_AMONG, ids=ids):
+        refs[reader].add(f"{ref_prefix(name)}{id}")
     return [(Tx(tx.connection, tx.policy, tx.now, id), known) for id, known in refs.items()]

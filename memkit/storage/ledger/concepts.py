@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import BigInteger, Select, bindparam, case, func, select, type_coerce
+from sqlalchemy import BigInteger, Select, bindparam, case, func, literal, select, type_coerce
 
 from memkit import weights
 from memkit.entries import Concept, Quote, Turn
@@ -14,17 +14,16 @@ from memkit.storage.ledger.entries import (
     ALL,
     CURRENT,
     PINNED_ORDER,
-    entries_where,
+    READABLE,
     fetch_entries,
 )
 from memkit.storage.ledger.schema import Instant, entries, sources
-from memkit.storage.ledger.spaces import SPACE, Tx, batches, readable
+from memkit.storage.ledger.spaces import SPACE, Tx
 
 DIRECT = 0
 """The source of what was told to memory rather than learned from a turn."""
 
-_e = entries.c
-_LEARNED = _e.type.in_(("concept", "quote"))
+_e, _s = entries.c, sources.c
 _PINNED = _e.weight_order >= PINNED_ORDER
 _UNEXPIRED = _e.expires_at.is_(None) | (_e.expires_at > bindparam("now"))
 _QUOTES = (
@@ -35,35 +34,46 @@ _QUOTES = (
 _SINCE = func.coalesce(_e.last_touched, _e.created_at) >= bindparam("since", type_=Instant)
 PINNED_SINCE = ALL.where(_PINNED, _SINCE), ALL.where(_e.type == "quote", _e.pinned, _SINCE)
 """Two selects, since each has an index of its own."""
+_PINS = ALL.where(_PINNED, _UNEXPIRED, READABLE).order_by(_e.weight_order.desc(), _e.id.desc())
+_IN_SLOT = ALL.where(_e.slot == bindparam("which"), CURRENT)
+_SUCCEEDED = ALL.where(among_ids(_e.replaced_by))
+_AT = bindparam("at", type_=Instant)
+_REPLACED_SINCE = ALL.where(
+    _e.type.in_([literal("concept"), literal("quote")]),
+    (_e.replaced_at > _AT) | (_e.replaced_at == _AT) & (_e.replaced_by > bindparam("turn")),
+)
+_IDS = select(_e.id).where(_e.space_id == SPACE, among_ids(_e.id))
+_DEMOTED = _IDS.where(_e.last_judged.is_not(None), _e.weight < bindparam("least"))
+_UNLEARNED = _IDS.where(_e.unlearned.is_(True))
+_LINKS = select(_s.entry_id, _s.turn_id).where(_s.space_id == SPACE)
+_LINKS_OF, _LINKS_TO = _LINKS.where(among_ids(_s.entry_id)), _LINKS.where(among_ids(_s.turn_id))
 
 
-@lru_cache(maxsize=256)
-def _by_weight(scope: str | None, half_life_days: float) -> Select[Any]:
+@lru_cache(maxsize=64)
+def _by_weight(half_life_days: float) -> Select[Any]:
     order: Any = _e.weight_order
     if drift := weights.order_drift(half_life_days):
         seconds = type_coerce(_e.last_touched, BigInteger) / 1e6
         order = case((_PINNED, _e.weight_order), else_=_e.weight_order + seconds * drift)
-    query = ALL.where(_e.weight_order.is_not(None), _UNEXPIRED, readable(entries, scope))
+    query = ALL.where(_e.weight_order.is_not(None), _UNEXPIRED, READABLE)
     return query.order_by(order.desc(), _e.id.desc()).limit(bindparam("most"))
 
 
 def heaviest(tx: Tx, scope: str | None, k: int) -> list[Concept]:
     """The pinned concepts, then the others, each by weight and then newest first."""
-    found = fetch_entries(tx, _by_weight(scope, tx.policy.half_life_days), most=k, now=tx.now)
+    found = fetch_entries(tx, _by_weight(tx.policy.half_life_days), scope=scope, most=k, now=tx.now)
     return [entry for entry in found if isinstance(entry, Concept)]
 
 
 def pins(tx: Tx, scope: str | None) -> list[Concept]:
     """Every pinned concept, in the order of `heaviest`."""
-    query = ALL.where(_PINNED, _UNEXPIRED, readable(entries, scope))
-    found = fetch_entries(tx, query.order_by(_e.weight_order.desc(), _e.id.desc()), now=tx.now)
+    found = fetch_entries(tx, _PINS, scope=scope, now=tx.now)
     return [entry for entry in found if isinstance(entry, Concept)]
 
 
 def demoted(tx: Tx, ids: Sequence[int]) -> set[int]:
     """Those of some concepts that were judged, and weigh less than a new one."""
-    light = among_ids(_e.id), _e.last_judged.is_not(None), _e.weight < tx.policy.initial_weight
-    return set(tx.run(select(_e.id).where(_e.space_id == SPACE, *light), ids=ids).scalars())
+    return {id for (id,) in tx.rows(_DEMOTED, ids=ids, least=tx.policy.initial_weight)}
 
 
 def newest_quotes(tx: Tx, k: int) -> list[Quote]:
@@ -74,9 +84,7 @@ def newest_quotes(tx: Tx, k: int) -> list[Quote]:
 
 def in_slot(tx: Tx, slot: str) -> list[Concept]:
     """The current values of a single-valued fact."""
-    return [
-        entry for entry in entries_where(tx, _e.slot == slot, CURRENT) if isinstance(entry, Concept)
-    ]
+    return [one for one in _in_order(tx, _IN_SLOT, which=slot) if isinstance(one, Concept)]
 
 
 def slot_of(tx: Tx, id: int) -> str | None:
@@ -87,16 +95,18 @@ def slot_of(tx: Tx, id: int) -> str | None:
 
 def replaced_by(tx: Tx, ids: Sequence[int]) -> list[Concept | Quote]:
     """The entries that any of `ids` directly replaced."""
-    # Sorted here: asked for that order, SQLite would read the whole space by its key.
-    found = (fetch_entries(tx, ALL.where(_e.replaced_by.in_(batch))) for batch in batches(ids))
-    learned = (one for batch in found for one in batch if isinstance(one, Concept | Quote))
-    return sorted(learned, key=lambda one: one.id)
+    return _in_order(tx, _SUCCEEDED, ids=ids)
 
 
 def replaced_since(tx: Tx, turn: Turn) -> list[Concept | Quote]:
     """What was retired after a turn was said."""
-    later = (_e.replaced_at > turn.at) | (_e.replaced_at == turn.at) & (_e.replaced_by > turn.id)
-    return [one for one in entries_where(tx, _LEARNED, later) if isinstance(one, Concept | Quote)]
+    return _in_order(tx, _REPLACED_SINCE, at=turn.at, turn=turn.id)
+
+
+def _in_order(tx: Tx, query: Select[Any], **parameters: Any) -> list[Concept | Quote]:
+    # Sorted here: asked for that order, SQLite would read the whole space by its key.
+    found = sorted(fetch_entries(tx, query, **parameters), key=lambda one: one.id)
+    return [one for one in found if isinstance(one, Concept | Quote)]
 
 
 def last_judged(tx: Tx, id: int) -> datetime | None:
@@ -108,14 +118,8 @@ def last_judged(tx: Tx, id: int) -> datetime | None:
 
 def links(tx: Tx, *, of: Sequence[int] = (), to: Sequence[int] = ()) -> set[tuple[int, int]]:
     """The (entry, turn) pairs that say what was learned from what: `of` entries, or `to` turns."""
-    s = sources.c
-    query = select(s.entry_id, s.turn_id).where(s.space_id == SPACE)
-    return {
-        (entry_id, turn_id)
-        for column, ids in ((s.entry_id, of), (s.turn_id, to))
-        for batch in batches(ids)
-        for entry_id, turn_id in tx.run(query.where(column.in_(batch)))
-    }
+    found = (tx.rows(query, ids=ids) for query, ids in ((_LINKS_OF, of), (_LINKS_TO, to)) if ids)
+    return {(entry_id, turn_id) for rows in found for entry_id, turn_id in rows}
 
 
 def link(tx: Tx, entry_id: int, turn_id: int | None) -> None:
@@ -125,14 +129,14 @@ def link(tx: Tx, entry_id: int, turn_id: int | None) -> None:
 
 def unlearned_among(tx: Tx, turn_ids: Sequence[int]) -> set[int]:
     """Those of some turns that told what has been forgotten or corrected."""
-    query = select(_e.id).where(_e.space_id == SPACE, _e.id.in_(turn_ids), _e.unlearned.is_(True))
-    return set(tx.run(query).scalars())
+    return {id for (id,) in tx.rows(_UNLEARNED, ids=turn_ids)}
 
 
 def unlearn(tx: Tx, turn_ids: Sequence[int]) -> None:
     """Bar some turns from teaching again, and from recaps."""
-    for batch in batches(turn_ids):
-        tx.update(entries, _e.id.in_(batch), unlearned=True)
+    tx.run(
+        entries.update().where(_e.space_id == SPACE, among_ids(_e.id)), ids=turn_ids, unlearned=True
+    )
 
 
 def turns_holding(tx: Tx, stems: Collection[str]) -> set[int]:
@@ -140,12 +144,6 @@ def turns_holding(tx: Tx, stems: Collection[str]) -> set[int]:
     held = (_e.text.icontains(stem, autoescape=True) for stem in stems)
     query = select(_e.id).where(_e.space_id == SPACE, _e.type == "turn", *held)
     return set(tx.run(query).scalars()) if stems else set()
-
-
-def is_unlearned(tx: Tx, turn_id: int) -> bool:
-    """Whether a turn is so barred."""
-    query = select(_e.unlearned).where(_e.space_id == SPACE, _e.id == turn_id)
-    return bool(tx.run(query).scalar())
 
 
 def unmarked_turns(tx: Tx) -> list[int]:

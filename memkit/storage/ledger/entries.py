@@ -32,6 +32,8 @@ PINNED_ORDER = 1e12
 _STRETCH = 8192
 _e = entries.c
 CURRENT = _e.replaced_at.is_(None)
+READABLE = readable(entries, func.coalesce(bindparam("scope", type_=Text), _e.scope))
+"""For a statement that is built once, and given a view's `scope`."""
 ALL = select(entries).where(_e.space_id == SPACE)
 _BY_IDS = ALL.where(among_ids(_e.id))
 _BY_FINGERPRINT = ALL.where(_e.fingerprint.in_(bindparam("prints", expanding=True)))
@@ -48,25 +50,25 @@ _STORED_FIELDS = {
 
 def entries_by_id(tx: Tx, ids: Sequence[int]) -> dict[int, Entry]:
     """Those of `ids` that exist, in any scope, retired or not."""
-    return {row[_ID]: entry_in(tx, row) for row in tx.rows(_BY_IDS, ids=ids)} if ids else {}
+    return {one.id: one for one in fetch_entries(tx, _BY_IDS, ids=ids)} if ids else {}
 
 
 def entries_by_fingerprint(tx: Tx, prints: Sequence[bytes]) -> list[Entry]:
     """The entries that have one of these fingerprints."""
-    found = (fetch_entries(tx, _BY_FINGERPRINT, prints=batch) for batch in batches(prints))
-    return [entry for batch in found for entry in batch]
+    found = (tx.run(_BY_FINGERPRINT, prints=batch).all() for batch in batches(prints))
+    return [entry_in(tx, row) for batch in found for row in batch]
 
 
 def entries_where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Entry]:
     """The entries that meet `conditions`, by id."""
-    return fetch_entries(tx, ALL.where(*conditions).order_by(_e.id))
+    return entries_of(tx, ALL.where(*conditions).order_by(_e.id))
 
 
 def entries_after(
     tx: Tx, after: int, limit: int | None, *conditions: ColumnElement[bool]
 ) -> list[Entry]:
     """The first `limit` entries with an id above `after` that meet `conditions`."""
-    return fetch_entries(tx, ALL.where(_e.id > after, *conditions).order_by(_e.id).limit(limit))
+    return entries_of(tx, ALL.where(_e.id > after, *conditions).order_by(_e.id).limit(limit))
 
 
 def page(tx: Tx, wanted: Filter, after: int = 0, limit: int | None = None) -> list[Entry]:
@@ -112,9 +114,14 @@ def _same_file(one: PurePath, other: PurePath) -> bool:
     return all(map(operator.eq, reversed(one.parts), reversed(other.parts)))
 
 
-def fetch_entries(tx: Tx, query: Select[Any], **parameters: Any) -> list[Entry]:
+def entries_of(tx: Tx, query: Select[Any]) -> list[Entry]:
     """The entries of a query built on `ALL`, each concept's weight decayed to now."""
-    return [entry_in(tx, row) for row in tx.run(query, **parameters).all()]
+    return [entry_in(tx, row) for row in tx.run(query).all()]
+
+
+def fetch_entries(tx: Tx, query: Select[Any], **parameters: Any) -> list[Entry]:
+    """The same, but quicker, for a query that is built once."""
+    return [entry_in(tx, row) for row in tx.rows(query, **parameters)]
 
 
 def entry_of(row: Mapping[str, Any], pictures: tuple[Image, ...]) -> Entry:
@@ -198,7 +205,7 @@ _UPDATE = entries.update().where(_e.space_id == SPACE, _e.id == bindparam("which
 
 def save(tx: Tx, entry: Entry, **columns: Any) -> None:
     """Overwrite an entry's row with its new state, and with any `columns` beyond its fields."""
-    tx.run(_UPDATE, which=entry.id, **_columns(entry), **columns)
+    tx.rows(_UPDATE, which=entry.id, **_columns(entry), **columns)
 
 
 def refresh(tx: Tx, stored: Iterable[Entry]) -> None:

@@ -13,17 +13,37 @@ from typing import Any
 from sqlalchemy import Connection, Executable, bindparam, case, func, literal, select
 
 from memkit.entries import Turn
+from memkit.storage.ledger import prepared
+from memkit.storage.ledger.among import among_ids
 from memkit.storage.ledger.schema import Instant, exchanges, spaces
 from memkit.storage.ledger.spaces import SPACE, Tx, batches, insert_into
 from memkit.text.digests import digest
 
 _x = exchanges.c
-_WAITING = _x.state.in_(("unanswered", "ready"))
+_WAITING = _x.state.in_([literal("unanswered"), literal("ready")])
 _ROWS = select(_x.id, _x.session, _x.response_id, _x.files, _x.attempts, _x.error).where(
     _x.space_id == SPACE
 )
 _UNANSWERED = select(_x.session).where(_x.state == "unanswered", _x.space_id == SPACE)
 _UPDATE = exchanges.update().where(_x.space_id == SPACE, _x.id == bindparam("which"))
+_WAITING_SPACES = (
+    select(spaces.c.name, func.min(_x.due_at))
+    .join(spaces, spaces.c.id == _x.space_id)
+    .where(_WAITING)
+    .group_by(spaces.c.id, spaces.c.name)
+)
+_WAITING_SPACE = _WAITING_SPACES.where(spaces.c.digest == bindparam("digest"))
+_HELD = _ROWS.where(_WAITING, _x.claimed_until > bindparam("now")).limit(1)
+_DUE = _ROWS.where(_WAITING, _x.due_at <= bindparam("by")).order_by(_x.id).limit(bindparam("most"))
+_CLAIM = exchanges.update().where(_x.space_id == SPACE, among_ids(_x.id))
+_CLAIMED = _x.space_id == SPACE, _x.claim == bindparam("token")
+_EXTEND = exchanges.update().where(*_CLAIMED, _WAITING)
+_FINISH = exchanges.delete().where(*_CLAIMED, among_ids(_x.id)).returning(_x.id)
+_UNTRIED = (
+    select(_x.state)
+    .where(_x.space_id == SPACE, _WAITING, _x.attempts == 0, _x.session != bindparam("besides"))
+    .distinct()
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,34 +105,33 @@ def _follow_on(dialect: str) -> Executable:
 
 def waiting_spaces(connection: Connection, only: str | None) -> list[tuple[str, datetime]]:
     """Each space with a queue, or `only` one, and when its first exchange is due."""
-    query = select(spaces.c.name, func.min(_x.due_at)).join(spaces, spaces.c.id == _x.space_id)
-    if only is not None:
-        query = query.where(spaces.c.digest == digest(only))
-    rows = connection.execute(query.where(_WAITING).group_by(spaces.c.id, spaces.c.name))
-    return [(name, due) for name, due in rows]
+    query = _WAITING_SPACES if only is None else _WAITING_SPACE
+    return [
+        (name, due)
+        for name, due in prepared.rows(connection, query, {"digest": digest(only or "")})
+    ]
 
 
 def claim(
     tx: Tx, token: str, due_by: datetime, wall_time: datetime, until: datetime, limit: int
 ) -> list[Queued]:
     """Take the space's oldest due exchanges, or none while another worker is at work on it."""
-    if tx.run(_ROWS.where(_WAITING, _x.claimed_until > wall_time).limit(1)).first():
+    if tx.rows(_HELD, now=wall_time):
         return []
-    due = _ROWS.where(_WAITING, _x.due_at <= due_by).order_by(_x.id).limit(limit)
-    taken = [Queued(*row) for row in tx.run(due)]
-    theirs = _x.id.in_([one.id for one in taken])
-    tx.update(exchanges, theirs, state="ready", claim=token, claimed_until=until, error=None)
+    taken = [Queued(*row) for row in tx.rows(_DUE, by=due_by, most=limit)]
+    ids = [one.id for one in taken]
+    tx.rows(_CLAIM, ids=ids, state="ready", claim=token, claimed_until=until, error=None)
     return taken
 
 
 def extend_claim(tx: Tx, token: str, until: datetime | None) -> None:
     """Hold the claimed exchanges until a later time or, with None, let them go."""
-    tx.update(exchanges, _WAITING, _x.claim == token, claimed_until=until)
+    tx.rows(_EXTEND, token=token, claimed_until=until)
 
 
 def finish(tx: Tx, token: str, ids: Sequence[int]) -> bool:
     """Take exchanges off the queue. False if they were forgotten or taken over meanwhile."""
-    return bool(tx.delete(exchanges, _x.id.in_(ids), _x.claim == token))
+    return bool(tx.rows(_FINISH, token=token, ids=ids))
 
 
 def fail(tx: Tx, token: str, id: int, error: str, retry_at: datetime | None) -> None:
@@ -137,8 +156,7 @@ def retry_failed(tx: Tx, now: datetime) -> int:
 
 def untried_elsewhere(tx: Tx, session: str) -> set[str]:
     """The states of the space's exchanges that were never tried, outside `session`."""
-    untried = (_x.space_id == SPACE, _WAITING, _x.attempts == 0, _x.session != session)
-    return set(tx.run(select(_x.state).where(*untried).distinct()).scalars())
+    return {state for (state,) in tx.rows(_UNTRIED, besides=session)}
 
 
 def stop_waiting_elsewhere(tx: Tx, session: str, now: datetime) -> None:

@@ -6,21 +6,51 @@ vectors, Chroma, a process's cache) needs to remember only the last number it ha
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import BigInteger, Column, Connection, Executable, Select, bindparam, select
 
+from memkit.checks import MAX_ID
 from memkit.entries import Passage
+from memkit.storage.ledger.among import among_ids
 from memkit.storage.ledger.schema import passages, progress, removals, vectors
 from memkit.storage.ledger.spaces import SPACE, Tx, batches
 
 _STORED = np.dtype("<f2")
 
-_p = passages.c
+_p, _v, _r = passages.c, vectors.c, removals.c
 _SPANS = select(_p.id, _p.entry_id, _p.start, _p.end).where(_p.space_id == SPACE)
 _OF_AN_ENTRY = _SPANS.where(_p.entry_id == bindparam("which"))
 _UPDATE = passages.update().where(_p.space_id == SPACE, _p.id == bindparam("which"))
+
+
+def _stretch(query: Select[*tuple[Any, ...]], id: Column[int]) -> Executable:
+    """The `most` first rows of `query` that lie `after` one number of the log, `until` another."""
+    within = id.table.c.space_id == SPACE, id > bindparam("after"), id <= bindparam("until")
+    return query.where(*within).order_by(id).limit(bindparam("most", MAX_ID, BigInteger))
+
+
+_GENERATION = bindparam("which", type_=BigInteger)
+_SPANS_BETWEEN = _stretch(select(*_SPANS.selected_columns), _p.id)
+_REMOVED = _stretch(select(_r.passage_id), _r.id)
+_VECTORS = _stretch(
+    select(_v.passage_id, _v.vector).where(_v.generation == _GENERATION), _v.passage_id
+)
+_MOVE_MARK = progress.update().where(
+    progress.c.space_id == SPACE,
+    progress.c.generation == _GENERATION,
+    progress.c.embedded < bindparam("until"),
+)
+_OF_ENTRIES = _p.space_id == SPACE, among_ids(_p.entry_id)
+_IDS_OF_ENTRIES = select(_p.id).where(*_OF_ENTRIES)
+_DELETE = passages.delete().where(*_OF_ENTRIES)
+_DELETE_VECTORS = vectors.delete().where(
+    _v.space_id == SPACE,
+    _v.generation.in_(select(progress.c.generation).where(progress.c.space_id == SPACE)),
+    among_ids(_v.passage_id),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,20 +84,12 @@ def add(tx: Tx, cut: Sequence[tuple[int, Passage]]) -> None:
 
 def remove(tx: Tx, entry_ids: Sequence[int]) -> None:
     """Take the entries' passages and vectors out, and log that they went."""
-    generations = generations_of(tx)
     for batch in batches(entry_ids):
-        theirs = passages.c.entry_id.in_(batch)
-        found = select(passages.c.id).where(passages.c.space_id == SPACE, theirs)
-        ids = tx.run(found).scalars().all()
-        tx.delete(vectors, vectors.c.generation.in_(generations), vectors.c.passage_id.in_(found))
-        tx.delete(passages, theirs)
+        ids = [id for (id,) in tx.rows(_IDS_OF_ENTRIES, ids=batch)]
+        tx.rows(_DELETE_VECTORS, ids=ids)
+        tx.rows(_DELETE, ids=batch)
         tx.insert(removals, [{"id": n, "passage_id": id} for n, id in enumerate(ids, tx.head + 1)])
         tx.head += len(ids)
-
-
-def generations_of(tx: Tx) -> Sequence[int]:
-    """The generations that have vectors for this space."""
-    return tx.run(select(progress.c.generation).where(progress.c.space_id == SPACE)).scalars().all()
 
 
 def at_least(tx: Tx, count: int) -> bool:
@@ -78,8 +100,7 @@ def at_least(tx: Tx, count: int) -> bool:
 
 def spans(tx: Tx, *, after: int, until: int, limit: int) -> list[Span]:
     """The first `limit` passages in a stretch of the log."""
-    query = _SPANS.where(_p.id > after, _p.id <= until)
-    return [Span(*row) for row in tx.run(query.order_by(_p.id).limit(limit))]
+    return [Span(*row) for row in tx.rows(_SPANS_BETWEEN, after=after, until=until, most=limit)]
 
 
 def spans_of(tx: Tx, entry_id: int) -> list[Span]:
@@ -94,9 +115,7 @@ def set_postings(tx: Tx, id: int, postings: bytes) -> None:
 
 def removed(tx: Tx, *, after: int, until: int) -> list[int]:
     """The passages whose removal lies in a stretch of the log."""
-    r = removals.c
-    query = select(r.passage_id).where(r.space_id == SPACE, r.id > after, r.id <= until)
-    return list(tx.run(query).scalars())
+    return [id for (id,) in tx.rows(_REMOVED, after=after, until=until)]
 
 
 def add_vectors(
@@ -120,8 +139,7 @@ def add_vectors(
     ]
     tx.insert(vectors, rows, new=False)
     tx.insert(progress, [{"generation": generation, "embedded": 0, "indexed": 0}], new=False)
-    this = progress.c.generation == generation
-    tx.update(progress, this, progress.c.embedded < until, embedded=until)
+    tx.rows(_MOVE_MARK, which=generation, until=until, embedded=until)
 
 
 def note_indexed(tx: Tx, generation: int, mark: int) -> None:
@@ -130,14 +148,10 @@ def note_indexed(tx: Tx, generation: int, mark: int) -> None:
 
 
 def vectors_between(
-    tx: Tx, generation: int, *, after: int, until: int, limit: int | None = None
+    tx: Tx, generation: int, *, after: int, until: int, limit: int = MAX_ID
 ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
     """The passage ids in a stretch of the log, ascending, and a row of floats for each."""
-    v = vectors.c
-    query = select(v.passage_id, v.vector).where(
-        v.space_id == SPACE, v.generation == generation, v.passage_id > after, v.passage_id <= until
-    )
-    rows = tx.run(query.order_by(v.passage_id).limit(limit)).all()
+    rows = tx.rows(_VECTORS, which=generation, after=after, until=until, most=limit)
     return np.array([row[0] for row in rows], np.int64), unpack([row[1] for row in rows])
 
 

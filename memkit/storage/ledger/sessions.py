@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import Select, Text, bindparam, cast, func, select
@@ -12,7 +11,7 @@ from sqlalchemy import Select, Text, bindparam, cast, func, select
 from memkit.checks import MAX_ID
 from memkit.entries import Entry, Ref, Session, Turn
 from memkit.storage.ledger import borrowed, shown
-from memkit.storage.ledger.entries import ALL, CURRENT, entries_after, entries_where, fetch_entries
+from memkit.storage.ledger.entries import ALL, CURRENT, READABLE, entries_where, fetch_entries
 from memkit.storage.ledger.schema import entries, sessions
 from memkit.storage.ledger.spaces import SPACE, Tx, readable
 
@@ -23,6 +22,29 @@ _TOPIC = select(_s.topic).where(*_THIS[:2]).order_by(_s.last_seen.desc()).limit(
 _SPOKEN = _e.role != "tool"
 _WITH_A_BLOCK = (_s.space_id == SPACE, _s.block.is_not(None))
 _UPDATE = sessions.update().where(*_THIS)
+_SHOWING = select(_s.name, _s.variant, _s.shown).where(
+    *_WITH_A_BLOCK, cast(_s.shown, Text).contains(bindparam("id"))
+)
+# By id: a turn may be dated in the future, and a clock may step back.
+_TURNS = ALL.where(_e.session == bindparam("which"), _e.id <= bindparam("until"), READABLE, CURRENT)
+_FIRST_SPOKEN = _TURNS.where(_SPOKEN).order_by(_e.id).limit(bindparam("most"))
+_LAST = _TURNS.order_by(_e.id.desc()).limit(bindparam("most"))
+_LAST_SPOKEN = _LAST.where(_SPOKEN)
+_ELSEWHERE = (
+    _e.space_id == SPACE,
+    _e.created_at <= bindparam("now"),
+    func.coalesce(_e.session, "").not_in(bindparam("besides", expanding=True)),  # by no index
+    READABLE,
+    CURRENT,
+)
+# Going back in time would pass every concept before it found that there is no such turn.
+_ANY_ELSEWHERE = select(_e.created_at).where(*_ELSEWHERE, _e.session > "").order_by(_e.session)
+_LATEST = (
+    select(_e.session)
+    .where(*_ELSEWHERE, _e.created_at >= _ANY_ELSEWHERE.limit(1).correlate(None).scalar_subquery())
+    .order_by(_e.created_at.desc(), _e.id.desc())
+    .limit(1)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,14 +70,7 @@ def listing(tx: Tx, scope: str | None, names: Sequence[str] | None) -> list[Sess
 
 def latest(tx: Tx, scope: str | None, besides: Sequence[str]) -> str | None:
     """The session that was last spoken in. An import may be old, and a turn dated ahead."""
-    query = select(_e.session).where(
-        _e.space_id == SPACE,
-        _e.created_at <= tx.now,
-        func.coalesce(_e.session, "").not_in(["", *besides]),  # which no other index serves
-        readable(entries, scope),
-        CURRENT,
-    )
-    name: str | None = tx.run(query.order_by(_e.created_at.desc(), _e.id.desc()).limit(1)).scalar()
+    name: str | None = tx.run(_LATEST, scope=scope, now=tx.now, besides=["", *besides]).scalar()
     return name
 
 
@@ -64,10 +79,9 @@ def both_ends(tx: Tx, scope: str | None, session: str, first: int, last: int) ->
     ending = last_spoken(tx, scope, session, last)
     if len(ending) < last:
         return ending
-    theirs = _e.session == session, readable(entries, scope), CURRENT, _SPOKEN
-    opening = entries_after(tx, 0, first, *theirs, _e.id < ending[0].id)
+    opening = _turns(tx, _FIRST_SPOKEN, scope, session, first, ending[0].id - 1)
     start = next((n for n, turn in enumerate(ending) if turn.role == "user"), 0)
-    return [*(turn for turn in opening if isinstance(turn, Turn)), *ending[start:]]
+    return [*opening, *ending[start:]]
 
 
 def keys(tx: Tx, prefix: str) -> list[tuple[str, str]]:
@@ -83,12 +97,12 @@ def every_turn(tx: Tx, scope: str | None, session: str) -> list[Entry]:
 
 def last_turns(tx: Tx, scope: str | None, session: str, limit: int) -> list[Turn]:
     """A session's last `limit` turns, oldest first."""
-    return _last(tx, _latest(scope, spoken=False), session, limit)
+    return _turns(tx, _LAST, scope, session, limit)[::-1]
 
 
 def last_spoken(tx: Tx, scope: str | None, session: str, limit: int) -> list[Turn]:
     """The same, less tools' results."""
-    return _last(tx, _latest(scope, spoken=True), session, limit)
+    return _turns(tx, _LAST_SPOKEN, scope, session, limit)[::-1]
 
 
 def count_spoken(tx: Tx, scope: str | None, session: str) -> int:
@@ -99,62 +113,50 @@ def count_spoken(tx: Tx, scope: str | None, session: str) -> int:
 
 def turns_before(tx: Tx, turn: Turn, limit: int) -> list[Turn]:
     """The last `limit` messages before `turn` in its session, oldest first."""
-    return _last(tx, _latest(turn.scope, spoken=True), turn.session, limit, until=turn.id - 1)
+    return _turns(tx, _LAST_SPOKEN, turn.scope, turn.session, limit, turn.id - 1)[::-1]
 
 
-@lru_cache(maxsize=256)
-def _latest(scope: str | None, *, spoken: bool) -> Select[Any]:
-    # By id: a turn may be dated in the future, and a clock may step back.
-    theirs = _e.session == bindparam("which"), _e.id <= bindparam("until"), readable(entries, scope)
-    query = ALL.where(*theirs, CURRENT).order_by(_e.id.desc()).limit(bindparam("most"))
-    return query.where(_SPOKEN) if spoken else query
-
-
-def _last(tx: Tx, query: Select[Any], session: str, limit: int, until: int = MAX_ID) -> list[Turn]:
-    found = fetch_entries(tx, query, which=session, most=limit, until=until)
-    return [entry for entry in reversed(found) if isinstance(entry, Turn)]
+def _turns(
+    tx: Tx, query: Select[Any], scope: str | None, session: str, limit: int, until: int = MAX_ID
+) -> list[Turn]:
+    found = fetch_entries(tx, query, scope=scope, which=session, most=limit, until=until)
+    return [entry for entry in found if isinstance(entry, Turn)]
 
 
 def answers_to(tx: Tx, turn: Turn) -> list[Turn]:
     """The turns that follow `turn` in its session, until the person speaks again."""
     later = _e.space_id == SPACE, _e.session == turn.session, _e.id > turn.id
     end = tx.run(select(func.min(_e.id)).where(*later, _e.role == "user")).scalar()
-    found = fetch_entries(tx, ALL.where(*later, _e.id < (end or tx.last_entry + 1)))
+    found = entries_where(tx, *later, _e.id < (end or tx.last_entry + 1))
     return [entry for entry in found if isinstance(entry, Turn)]
 
 
 def carried(tx: Tx, session: str, variant: bytes) -> Carried | None:
     """What the session carries for one kind of view."""
-    row = tx.run(_GET, which=session, view=variant).first()
-    return None if row is None else Carried(*row)
+    return next((Carried(*row) for row in tx.rows(_GET, which=session, view=variant)), None)
 
 
 def carry(tx: Tx, session: str, variant: bytes, state: Carried) -> None:
     """Store a session's block with its topic and time."""
     borrowed.note(tx, state.shown)
-    values = {name: getattr(state, name) for name in ("block", "shown", "topic", "last_seen")}
-    if not tx.run(_UPDATE, which=session, view=variant, **values).rowcount:
-        tx.insert(sessions, [{"name": session, "variant": variant, **values}])
+    tx.upsert(sessions, [{"name": session, "variant": variant, **asdict(state)}])
 
 
 def mark_seen(tx: Tx, session: str, variant: bytes, topic: str | None, now: datetime) -> None:
     """Note a turn of the session, leaving its block as it is."""
-    tx.run(_UPDATE, which=session, view=variant, topic=topic, last_seen=now)
+    tx.rows(_UPDATE, which=session, view=variant, topic=topic, last_seen=now)
 
 
 def topic_of(tx: Tx, session: str) -> str | None:
     """The topic of the session's latest turn."""
-    topic: str | None = tx.run(_TOPIC, which=session).scalar()
-    return topic
+    return next((topic for (topic,) in tx.rows(_TOPIC, which=session)), None)
 
 
 def drop_blocks_showing(tx: Tx, ids: Collection[int]) -> None:
     """Have every block that shows one of these entries built anew, in any space."""
+    only = str(*ids) if len(ids) == 1 else ""  # the usual case, which the database can narrow down
     for reader, refs in borrowed.readers(tx, ids):
-        query = select(_s.name, _s.variant, _s.shown).where(*_WITH_A_BLOCK)
-        if len(ids) == 1:  # the usual case, which the database can narrow down
-            query = query.where(cast(_s.shown, Text).contains(str(*ids)))
-        for name, variant, listed in reader.run(query).all():
+        for name, variant, listed in reader.rows(_SHOWING, id=only):
             if not refs.isdisjoint(listed):
                 reader.run(_UPDATE, which=name, view=variant, block=None, shown=[])
 

@@ -68,6 +68,12 @@ _RELATED = (
     .outerjoin(shown, (_s.space_id == spaces.c.id) & _OF_SESSION[1] & _IS_RELATED)
     .order_by(_s.turn_id, _s.at)
 )
+_LET_GO = shown.update().where(
+    *_OF_SESSION,
+    _s.said.is_not(None),
+    _s.block.is_not(None),
+    among_ids(_s.place) | (_s.at < bindparam("before")),
+)
 
 
 class Related(NamedTuple):
@@ -131,8 +137,7 @@ def unlink(tx: Tx, session: str, turn_ids: Sequence[int]) -> None:
 
 def let_go(tx: Tx, session: str, places: Sequence[str], before: datetime) -> None:
     """Drop the text of the recall blocks at these places, and of those from `before` a time."""
-    recalled = _s.session == session, _s.said.is_not(None), _s.block.is_not(None)
-    tx.update(shown, *recalled, _s.place.in_(places) | (_s.at < before), block=None)
+    tx.rows(_LET_GO, which=session, ids=places, before=before, block=None)
 
 
 def drop_showing(tx: Tx, ids: Collection[int]) -> None:

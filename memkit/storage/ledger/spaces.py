@@ -112,7 +112,7 @@ def batches(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
     return (values[start : start + size] for start in range(0, len(values), size))
 
 
-def readable(table: Table, scope: str | None) -> ColumnElement[bool]:
+def readable(table: Table, scope: str | ColumnElement[str] | None) -> ColumnElement[bool]:
     """The rows of `table` that a view with `scope` reads."""
     return true() if scope is None else (table.c.scope == scope) | (table.c.scope == GLOBAL)
 

@@ -18,7 +18,7 @@ def strongest(tx: Tx, scope: str | None, k: int) -> list[Topic]:
     """The `k` strongest topics that `scope` reads, each name once."""
     policy = tx.policy
     best: dict[str, Topic] = {}
-    for name, weight, touched, own_scope in tx.run(_ALL):
+    for name, weight, touched, own_scope in tx.rows(_ALL):
         if scope is None or own_scope in (scope, GLOBAL):
             now = weights.decayed(weight, touched, tx.now, policy.topic_half_life_days, policy)
             if name not in best or now > best[name].weight:

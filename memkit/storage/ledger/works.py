@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Select, Table, select, true
 
 from memkit.entries import GLOBAL, Document, Entry, Quote, Turn, searchable_text
 from memkit.errors import InvalidInput, NotFound
-from memkit.storage.ledger.entries import ALL, fetch_entries
+from memkit.storage.ledger.entries import ALL, entries_of
 from memkit.storage.ledger.schema import entries, sources, work_places, work_steps, works
 from memkit.storage.ledger.spaces import SPACE, Tx, batches, readable
 from memkit.text.blanking import Redactor
@@ -192,7 +192,7 @@ def _works(tx: Tx, *conditions: ColumnElement[bool]) -> list[WorkRow]:
 
 
 def _turns(tx: Tx, query: Select[Any]) -> list[Turn]:
-    return [entry for entry in fetch_entries(tx, query) if isinstance(entry, Turn)]
+    return [entry for entry in entries_of(tx, query) if isinstance(entry, Turn)]
 
 
 def _select(table: Table, shape: type[WorkRow | StepRow | Place]) -> Select[Any]:
