@@ -65,12 +65,14 @@ def question_in(
     config: RunnableConfig,
     after: str | None = None,
     replaces: str | None = None,
+    theirs: Sequence[Message] | None = None,
 ) -> Question:
     """The turn that `spoken` messages are at. Every agent of a graph makes the same of them.
 
     It records the person's words, and recalls for the last user message, whoever wrote that.
+    `theirs` is the messages `up_to_the_person`, if that is at hand.
     """
-    earlier, asked = split(up_to_the_person(messages, config))
+    earlier, asked = split(theirs or up_to_the_person(messages, config))
     # Of several user messages in a row, the first ones may be what workers reported last time.
     own = [one for one in asked[:-1] if not is_agents(one, config)]
     if after is None and earlier and earlier[-1].id:

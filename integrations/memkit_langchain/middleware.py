@@ -197,7 +197,7 @@ class MemkitMiddleware(AgentMiddleware[MemkitState, Any, Any]):
             if is_first and has_threads(config) and run.conversation(self._settings).recent(1)
             else None
         )
-        question = question_in(heard, config, after, replaces)
+        question = question_in(heard, config, after, replaces, messages)
         turn_id, will_be_screened = uuid4().hex, _has_pii_middleware(config)
         self._open.put(turn_id, _Open(question, message_id, is_unscreened=will_be_screened))
         user_id = run.signed_in.id if run.signed_in and run.user_id in (None, "") else run.user_id

@@ -13,10 +13,11 @@ from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import AnyMessage, BaseMessage, BaseMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.runnables import AddableDict, Runnable, RunnableConfig, ensure_config
+from langchain_core.tools import BaseTool
 from pydantic import PrivateAttr
 
 from memkit import InvalidInput, Memory
-from memkit.chat import Question, RecentlyUsed, Settings, off_loop, split
+from memkit.chat import Question, RecentlyUsed, RecordMode, Settings, off_loop, split
 from memkit_langchain.calling import ModelCall, answer_of, question_in
 from memkit_langchain.delegation import up_to_the_person
 from memkit_langchain.extractor import ExtractorLike, use_extractor
@@ -33,8 +34,13 @@ def with_memory(
     model: Runnable[Any, Any] | str,
     memory: Memory | None = None,
     *,
+    record: RecordMode = "all",
     extractor: ExtractorLike | None = None,
-    **options: Any,
+    strict: bool = False,
+    replay: bool = True,
+    record_tools: Iterable[str | BaseTool] = (),
+    keep_secrets: bool = False,
+    act_for_others: bool = False,
 ) -> BaseChatModel:
     """`model`, or the one named "provider:name", with all that `MemkitMiddleware` does.
 
@@ -45,7 +51,10 @@ def with_memory(
     if not isinstance(inner, Runnable):
         raise InvalidInput(f"model must be a LangChain chat model, not {type(model).__name__}.")
     refuse_a_second_memory(inner)
-    settings = Settings(memory, user_id_from=USER_ID_FROM, **options)
+    settings = Settings(
+        memory, record, strict, USER_ID_FROM, keep_secrets, replay, record_tools,
+        act_for_others=act_for_others,
+    )  # fmt: skip
     return ModelWithMemory(inner, replace(settings, extractor=use_extractor(settings, extractor)))
 
 
@@ -171,8 +180,9 @@ class ModelWithMemory(BaseChatModel):
         # Only a tool loop goes on with a turn. Whether anything else is a retry, the ledger tells.
         opened = self._open.get(key) if messages and messages[-1].role != "user" else None
         if opened is None:
-            run = run.answering(up_to_the_person(messages, config), config, self._settings)
-            opened = self._open.put(key, (run, question_in(messages, config)))
+            theirs = up_to_the_person(messages, config)
+            run = run.answering(theirs, config, self._settings)
+            opened = self._open.put(key, (run, question_in(messages, config, theirs=theirs)))
         run, question = opened
         loadable = self._loadable or _can_load(options.get("tools"))
         settings = self._settings

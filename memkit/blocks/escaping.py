@@ -5,6 +5,7 @@ Only the first column carries structure, and stored text never reaches it.
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from memkit.text.scripts import UNSPACED
 
@@ -34,6 +35,7 @@ def inline(text: str) -> str:
     return inert(" ".join(text.split()))
 
 
+@lru_cache(maxsize=256)  # The same few speakers, kinds and days come on every line.
 def label(text: str) -> str:
     """`text` as one part of an entry's bracketed label."""
     return inline(text).translate(_LABEL)
