@@ -8,6 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 import pytest
 
 import memkit
+from memkit.background.timeout import result
 from memkit.errors import MissingSpace
 from memkit.results import Hits
 from memkit.storage.ledger import Ledger
@@ -249,13 +250,14 @@ def test_a_recall_that_takes_over_8_s_is_left_out_and_the_session_block_stays(
         release.wait()
         return Hits()
 
-    def time_runs_out_once_it_hangs(futures, seconds):
-        wait([*futures, *hung], return_when=FIRST_COMPLETED)
+    def time_runs_out_once_it_hangs(outcome, seconds):
+        wait([outcome, *hung], return_when=FIRST_COMPLETED)
         hung[0] = Future()
-        return wait(futures, 0)
+        outcome.exception = lambda _: Future.exception(outcome, 0)
+        return result(outcome, seconds)
 
     monkeypatch.setattr("memkit.blocks.context.search", hanging_search)
-    monkeypatch.setattr("memkit.background.timeout.wait", time_runs_out_once_it_hangs)
+    monkeypatch.setattr("memkit.background.timeout.result", time_runs_out_once_it_hangs)
     chat = build(ana)
     chat.uses_a_tool()
     try:
