@@ -33,11 +33,11 @@ from memkit.learning import relearning
 from memkit.learning.learner import FailedExchange, Learner, as_extractor
 from memkit.learning.lessons import Extractor
 from memkit.policy import Policy
-from memkit.recall.ahead import read_ahead
 from memkit.recall.ranking import phrases
 from memkit.recall.recaps import with_recap
 from memkit.recall.request import Request
 from memkit.recall.search import search
+from memkit.recall.vectors import Vectors
 from memkit.results import About, Context, Hits, Shown
 from memkit.storage import status
 from memkit.storage.filter import Filter
@@ -663,7 +663,7 @@ def _open(settings: Settings, extractor: object, *, create: bool) -> Store:
     checked = as_extractor(extractor)
     store = Store(settings, create=create)
     store.learner = Learner(store, checked)
-    store.read_ahead = partial(read_ahead, store)
+    store.read_ahead = lambda state: Vectors(store, store.serving).read_ahead(state)
     store.retention = Retention(store)
     return store
 

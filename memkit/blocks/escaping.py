@@ -28,6 +28,9 @@ _TAG = "|".join(
 # Terminal escapes, direction overrides and the invisible "<". Line breaks are dealt with before.
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e003c]")
 _LABEL = str.maketrans("[]·", "()-")
+# An answer that ran out of tokens may stop inside a block.
+_TAGGED = re.compile(rf"<({SESSION_TAG}|{RECALL_TAG}|{FILE_TAG})>\n.*?(?:</\1>|\Z)", re.DOTALL)
+_ENTRY = re.compile(r"^ *#\S*\d \[", re.MULTILINE)
 
 
 def inline(text: str) -> str:
@@ -59,3 +62,11 @@ def _disarmed(opened: re.Match[str]) -> str:
 
 def _unmarked(line: str) -> str:
     return line.replace("#", "\\#", 1) if line.lstrip().startswith("#") else line
+
+
+def without_blocks(answer: str) -> str:
+    """`answer` less any block, which some local pipelines repeat with their whole prompt.
+
+    Recorded, one would be recalled, and outlive what it lists.
+    """
+    return _TAGGED.sub(lambda found: "" if _ENTRY.search(found[0]) else found[0], answer)

@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from itertools import groupby, takewhile
 from typing import Self
 
+from memkit.blocks.escaping import without_blocks
 from memkit.blocks.replay import History
-from memkit.chat.echoes import without_blocks
 from memkit.entries import Image, Role, Turn
 from memkit.text.digests import short_name, text_number
 

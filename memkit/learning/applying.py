@@ -16,8 +16,7 @@ from memkit.storage.ledger.concepts import link, links, replaced_since, unlearne
 from memkit.storage.ledger.entries import entries_by_id
 from memkit.storage.view import View
 from memkit.text import verbatim
-from memkit.text.duplicates import gist
-from memkit.text.overlap import says_much_the_same
+from memkit.text.duplicates import gist, says_much_the_same
 from memkit.writing import concepts, quotes, replacing
 
 logger = logging.getLogger("memkit")

@@ -13,7 +13,7 @@ from memkit.storage.ledger import Tx, concepts
 from memkit.storage.ledger.entries import entries_by_id
 from memkit.storage.ledger.spaces import batches
 from memkit.storage.view import View
-from memkit.text.overlap import holds_most_of
+from memkit.text.duplicates import holds_most_of
 
 _CLAUSE_END = re.compile(
     r"[.!?;:,\n]+(?:\s|$)| (?:and|but|so) (?=(?:i|we|my|our)\b)", re.IGNORECASE

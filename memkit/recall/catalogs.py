@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from memkit.entries import ENTRY_TYPES, ROLES
 from memkit.recall.ranking.catalog import TURN, Catalog, Facts, code
 from memkit.storage.cache import Cache
-from memkit.storage.ledger import Ledger, SpaceState, passages, search
+from memkit.storage.ledger import Ledger, SpaceState, passages
 from memkit.storage.ledger.spaces import Tx
 from memkit.text.features import Feature
 from memkit.text.passages import unpack
@@ -57,7 +57,7 @@ def _read(tx: Tx, catalog: Catalog, after: int, until: int, removed: Sequence[in
     parts, speakers = [_EMPTY.facts], set[str]()
     postings, first, labels = catalog.postings, len(catalog.alive), catalog.metadata
     for start in range(after, until, _STRETCH):
-        if logged := search.log(tx, after=start, until=min(start + _STRETCH, until)):
+        if logged := passages.log(tx, after=start, until=min(start + _STRETCH, until)):
             facts, terms = _facts(logged)
             rows = np.arange(first, first + len(facts)).repeat(facts.length)
             postings, first = postings.extended(terms, rows), first + len(facts)
@@ -68,7 +68,7 @@ def _read(tx: Tx, catalog: Catalog, after: int, until: int, removed: Sequence[in
     return replace(changed, metadata=labels)
 
 
-def _facts(logged: Sequence[search.Logged]) -> tuple[Facts, NDArray[np.uint32]]:
+def _facts(logged: Sequence[passages.Logged]) -> tuple[Facts, NDArray[np.uint32]]:
     headers, lengths, terms = unpack([one.postings for one in logged])
     unnumbered = np.zeros(len(logged), np.int32)
     types = np.array([ENTRY_TYPES.index(one.type) for one in logged], np.int8)
@@ -101,7 +101,7 @@ def _facts(logged: Sequence[search.Logged]) -> tuple[Facts, NDArray[np.uint32]]:
     return facts, terms
 
 
-def _speaker(logged: search.Logged) -> str | None:
+def _speaker(logged: passages.Logged) -> str | None:
     """The speaker's name, unless it only repeats the role."""
     return None if (logged.speaker or "").lower() in ROLES else logged.speaker
 

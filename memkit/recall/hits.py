@@ -29,7 +29,7 @@ from memkit.results import Hit, Hits, Why
 from memkit.storage.ledger import Tx, changes
 from memkit.storage.ledger.changes import Linked
 from memkit.text.digests import text_number
-from memkit.text.overlap import holds_most_of
+from memkit.text.duplicates import holds_most_of
 
 _NEGLIGIBLE = 1e-6
 _LEADERS = 2

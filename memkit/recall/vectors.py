@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from memkit.arrays import Floats, Ints, Mask, best, places_in, true_in
+from memkit.recall import catalogs
 from memkit.recall.ranking.catalog import Catalog
 from memkit.recall.ranking.pool import Encodings
 from memkit.storage.index import Shelf
-from memkit.storage.ledger import SpaceState, passages, search
+from memkit.storage.ledger import SpaceState, passages
 from memkit.storage.store import Generation, Store
 
 _BLOCK = 1024
@@ -22,6 +23,10 @@ _FEW = 512
 """So few vectors are fetched one by one, whatever blocks they lie in."""
 _NARROW = 0.2
 """Chroma cannot filter, so a search of a smaller share of the space than this is a scan."""
+_OF_A_CHAT = 64
+"""More new passages than this are an import, and may never be searched."""
+_NEWEST = 1024
+"""So many passages are read before any recall asks for them, while that displaces nothing."""
 
 _Stored = tuple[bytes, bytes | None]
 """A passage's vector, and its packed words."""
@@ -47,6 +52,17 @@ class Vectors:
 
     store: Store
     serving: Generation
+
+    def read_ahead(self, state: SpaceState) -> None:
+        """Bring the cache of a space that has been searched up to `state`, as the person types."""
+        cache = self.serving.cache
+        known = catalogs.followed_to(cache, state)
+        if known and 0 < state.head - known <= _OF_A_CHAT:
+            catalog = catalogs.current(self.store.ledger, cache, state)
+            ids = catalog.facts.id[catalog.alive]
+            self._stored(state, ids[-_NEWEST:] if cache.is_half_empty else ids[ids > known])
+            # Chroma lacks the newest vectors, so recall will scan them.
+            self._block(state.id, (state.embedded - 1) // _BLOCK * _BLOCK, state.embedded)
 
     def nearest(
         self, state: SpaceState, catalog: Catalog, allowed: Mask, vector: Floats, n: int
@@ -76,11 +92,6 @@ class Vectors:
         matrix = np.frombuffer(b"".join(vectors), np.float32).reshape(-1, width)
         return Encodings(matrix, words, np.frombuffer(bytes(map(bool, kept)), np.bool_))
 
-    def read_ahead(self, state: SpaceState, ids: Ints) -> None:
-        """Cache some passages, and the newest vectors, which Chroma lacks and recall will scan."""
-        self._stored(state, ids)
-        self._block(state.id, (state.embedded - 1) // _BLOCK * _BLOCK, state.embedded)
-
     def _stored(self, state: SpaceState, ids: Ints) -> list[_Stored | None]:
         wanted, numbers, cache = ids.tolist(), (ids // _PAGE).tolist(), self.serving.cache
         pages = {n: cache.get((state.id, n)) or _Page() for n in {*numbers}}
@@ -90,7 +101,7 @@ class Vectors:
         pairs = zip(wanted, kept, strict=True)
         if missing := [id for id, one in pairs if not one and id <= state.embedded]:
             with self.store.ledger.reading(state.id) as tx:
-                stored = search.encoded(tx, self.serving.encoder.generation, missing)
+                stored = passages.encoded(tx, self.serving.encoder.generation, missing)
             vectors = map(bytes, passages.unpack([vector for _, vector, _ in stored]))
             for (id, _, words), vector in zip(stored, vectors, strict=True):
                 pages[id // _PAGE][id] = vector, words

@@ -9,7 +9,9 @@ import re
 import unicodedata
 
 from memkit.text.scripts import UNSPACED
+from memkit.text.terms import terms
 
+_MOST = 0.75
 _TYPOGRAPHY = {
     **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},  # full-width ASCII
     **{ord(char): ord("'") for char in "‘’‛ʼ´`"},
@@ -144,3 +146,15 @@ def _third_person(verb: str) -> str:
     if verb.endswith("y") and not verb.endswith(("ay", "ey", "oy", "uy")):
         return verb[:-1] + "ies"
     return verb + ("es" if verb.endswith(("s", "sh", "ch", "x")) else "s")
+
+
+def holds_most_of(text: str, part: str) -> bool:
+    """Whether `text` has most of the terms of `part`."""
+    wanted = set(terms(part))
+    return bool(wanted) and len(wanted.intersection(terms(text))) >= _MOST * len(wanted)
+
+
+def says_much_the_same(one: str, other: str) -> bool:
+    """Whether the shorter's terms are in the longer, and are at least half of it."""
+    fewer, more = sorted((set(terms(one)), set(terms(other))), key=len)
+    return one == other or (bool(fewer) and fewer <= more and 2 * len(fewer) >= len(more))

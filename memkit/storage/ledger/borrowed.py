@@ -7,8 +7,8 @@ from urllib.parse import unquote
 from sqlalchemy import select
 
 from memkit.entries import Entry, Ref, ref_prefix
-from memkit.storage.ledger.among import among_ids
 from memkit.storage.ledger.entries import entries_by_id
+from memkit.storage.ledger.prepared import among_ids
 from memkit.storage.ledger.schema import borrowed, spaces
 from memkit.storage.ledger.spaces import SPACE, Tx
 from memkit.text.digests import digest

@@ -18,8 +18,8 @@ from sqlalchemy import (
 )
 
 from memkit import weights
-from memkit.storage.ledger.among import among_ids
 from memkit.storage.ledger.entries import PINNED_ORDER
+from memkit.storage.ledger.prepared import among_ids
 from memkit.storage.ledger.schema import Instant, entries, topics
 from memkit.storage.ledger.spaces import SPACE, Tx, insert_into
 

@@ -21,9 +21,9 @@ from sqlalchemy import (
 )
 
 from memkit.entries import Entry
-from memkit.storage.ledger.among import among_ids
 from memkit.storage.ledger.concepts import DIRECT, PINNED_SINCE
 from memkit.storage.ledger.entries import ALL, entry_in
+from memkit.storage.ledger.prepared import among_ids
 from memkit.storage.ledger.schema import changes, entries, sources
 from memkit.storage.ledger.spaces import SPACE, Tx
 

@@ -9,7 +9,6 @@ from sqlalchemy import BigInteger, Select, bindparam, case, func, literal, selec
 
 from memkit import weights
 from memkit.entries import Concept, Quote, Turn
-from memkit.storage.ledger.among import among_ids
 from memkit.storage.ledger.entries import (
     ALL,
     CURRENT,
@@ -17,6 +16,7 @@ from memkit.storage.ledger.entries import (
     READABLE,
     fetch_entries,
 )
+from memkit.storage.ledger.prepared import among_ids
 from memkit.storage.ledger.schema import Instant, entries, sources
 from memkit.storage.ledger.spaces import SPACE, Tx
 

@@ -22,7 +22,7 @@ from memkit.entries import (
     title_of,
 )
 from memkit.storage.filter import Filter
-from memkit.storage.ledger.among import among_ids
+from memkit.storage.ledger.prepared import among_ids
 from memkit.storage.ledger.schema import entries, images
 from memkit.storage.ledger.spaces import SPACE, Tx, batches, readable
 from memkit.text.fingerprints import fingerprint

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Executable, bindparam, case, func, literal, s
 
 from memkit.entries import Turn
 from memkit.storage.ledger import prepared
-from memkit.storage.ledger.among import among_ids
+from memkit.storage.ledger.prepared import among_ids
 from memkit.storage.ledger.schema import Instant, exchanges, spaces
 from memkit.storage.ledger.spaces import SPACE, Tx, batches, insert_into
 from memkit.text.digests import digest

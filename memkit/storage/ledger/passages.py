@@ -6,21 +6,31 @@ vectors, Chroma, a process's cache) needs to remember only the last number it ha
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import BigInteger, Column, Connection, Executable, Select, bindparam, select
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Executable,
+    Select,
+    bindparam,
+    func,
+    select,
+    type_coerce,
+)
 
 from memkit.checks import MAX_ID
 from memkit.entries import Passage
-from memkit.storage.ledger.among import among_ids
-from memkit.storage.ledger.schema import passages, progress, removals, vectors
+from memkit.storage.ledger.prepared import Rows, among_ids
+from memkit.storage.ledger.schema import entries, passages, progress, removals, vectors
 from memkit.storage.ledger.spaces import SPACE, Tx, batches
 
 _STORED = np.dtype("<f2")
 
-_p, _v, _r = passages.c, vectors.c, removals.c
+_p, _v, _r, _e = passages.c, vectors.c, removals.c, entries.c
 _SPANS = select(_p.id, _p.entry_id, _p.start, _p.end).where(_p.space_id == SPACE)
 _OF_AN_ENTRY = _SPANS.where(_p.entry_id == bindparam("which"))
 _UPDATE = passages.update().where(_p.space_id == SPACE, _p.id == bindparam("which"))
@@ -37,6 +47,16 @@ _SPANS_BETWEEN = _stretch(select(*_SPANS.selected_columns), _p.id)
 _REMOVED = _stretch(select(_r.passage_id), _r.id)
 _VECTORS = _stretch(
     select(_v.passage_id, _v.vector).where(_v.generation == _GENERATION), _v.passage_id
+)
+_ENCODED = select(_v.passage_id, _v.vector, _v.tokens).where(
+    _v.space_id == SPACE, _v.generation == _GENERATION, among_ids(_v.passage_id)
+)
+_WRITTEN = type_coerce(func.coalesce(_e.updated_at, _e.created_at), BigInteger)
+_LOG = _stretch(
+    select(_p.id, _p.entry_id, _p.start, _p.end, _p.terms)
+    .add_columns(_e.type, _e.scope, _WRITTEN, _e.session, _e.role, _e.speaker, _e.metadata)
+    .join_from(passages, entries, (_e.space_id == _p.space_id) & (_e.id == _p.entry_id)),
+    _p.id,
 )
 _MOVE_MARK = progress.update().where(
     progress.c.space_id == SPACE,
@@ -72,6 +92,23 @@ class Encoded:
     tokens: bytes | None
 
 
+class Logged(NamedTuple):
+    """A passage, and those facts of its entry that cannot change while the passage lasts."""
+
+    id: int
+    entry_id: int
+    start: int
+    end: int
+    postings: bytes
+    type: str
+    scope: str
+    microseconds: int
+    session: str | None
+    role: str | None
+    speaker: str | None
+    metadata: dict[str, Any] | None
+
+
 def add(tx: Tx, cut: Sequence[tuple[int, Passage]]) -> None:
     """Append passages, each with its entry's id."""
     rows = [
@@ -101,6 +138,16 @@ def at_least(tx: Tx, count: int) -> bool:
 def spans(tx: Tx, *, after: int, until: int, limit: int) -> list[Span]:
     """The first `limit` passages in a stretch of the log."""
     return [Span(*row) for row in tx.rows(_SPANS_BETWEEN, after=after, until=until, most=limit)]
+
+
+def log(tx: Tx, *, after: int, until: int) -> list[Logged]:
+    """The passages in a stretch of the log, in order."""
+    return list(map(Logged._make, tx.rows(_LOG, after=after, until=until)))
+
+
+def encoded(tx: Tx, generation: int, ids: Sequence[int]) -> Rows:
+    """The id, stored vector and packed tokens of each of these passages that has a vector."""
+    return tx.rows(_ENCODED, which=generation, ids=ids)
 
 
 def spans_of(tx: Tx, entry_id: int) -> list[Span]:

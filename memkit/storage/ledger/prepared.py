@@ -1,15 +1,19 @@
-"""Running the statements of every turn straight on SQLite's driver.
+"""Statements that are built once, and run straight on SQLite's driver.
 
 SQLAlchemy takes three times as long around such a statement as SQLite takes over it. So it
 compiles each one once, and only its types' conversions are left for each call.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection, Dialect, Text, TypeDecorator, bindparam
 from sqlalchemy.dialects import sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 Rows = Sequence[Sequence[Any]]
 
@@ -71,3 +75,33 @@ def _compiled(statement: Any, *names: str) -> _Compiled:
     types = (column.type.dialect_impl(_SQLITE) for column in statement.exported_columns)
     conversions = enumerate(one.result_processor(_SQLITE, None) for one in types)
     return _Compiled(str(compiled), parameters, [one for one in conversions if one[1]])
+
+
+def among_ids(column: ColumnElement[Any], parameter: str = "ids") -> ColumnElement[bool]:
+    """Whether `column` is one of the numbers or digests in a parameter of the statement.
+
+    An expanding IN has SQLAlchemy write the statement out, and the database plan it, on every call.
+    """
+    return column.bool_op("IN")(_Listed(bindparam(parameter, type_=_Ids), column))
+
+
+class _Ids(TypeDecorator[Iterable[int | str]]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Iterable[int | str] | None, dialect: Dialect) -> str:
+        listed = json.dumps([*(value or ())])
+        return listed if dialect.name == "sqlite" else f"{{{listed[1:-1]}}}"
+
+
+class _Listed(FunctionElement[int]):
+    inherit_cache = True
+
+
+@compiles(_Listed)
+def _listed(element: _Listed, compiler: SQLCompiler, **options: Any) -> str:
+    parameter, column = element.clauses
+    ids = compiler.process(parameter, **options)
+    if compiler.dialect.name == "sqlite":
+        return f"(SELECT value FROM json_each({ids}))"
+    return f"(SELECT unnest(CAST({ids} AS {column.type.compile(compiler.dialect)}[])))"

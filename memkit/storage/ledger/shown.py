@@ -10,7 +10,7 @@ from sqlalchemy import Column, Connection, Text, bindparam, cast, func, select
 
 from memkit.entries import Ref
 from memkit.storage.ledger import borrowed, prepared
-from memkit.storage.ledger.among import among_ids
+from memkit.storage.ledger.prepared import among_ids
 from memkit.storage.ledger.schema import shown, spaces
 from memkit.storage.ledger.spaces import SPACE, STATE_BY_NAME, SpaceState, Tx, space_digest
 
