@@ -1,11 +1,15 @@
 import functools
+import shutil
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
-from memkit import Memory
+from memkit import Memory, Policy
 from memkit.embedding import MiniLM
+from memkit.storage.ledger import Ledger
+from memkit.storage.ledger.sqlite import FILE_NAME, SQLite
 from memkit.testing import FakeEmbedder
 from tests import servers
 
@@ -67,13 +71,31 @@ def locate(setup_name, tmp_path):
     return lambda path=tmp_path / "store": dict(place(path))
 
 
+@pytest.fixture(scope="session")
+def empty_ledger(tmp_path_factory):
+    """The tables and no row. Making them would be half the time of most tests."""
+    folder, policy = tmp_path_factory.mktemp("empty"), Policy()
+    with closing(Ledger(SQLite(folder, policy), policy, Clock())) as ledger:
+        ledger.migrate()
+    return folder / FILE_NAME
+
+
 @pytest.fixture
-def open_memory(locate, tmp_path, clock):
+def open_memory(locate, setup_name, empty_ledger, tmp_path, clock):
     """Opens the test's store, again on each call. All are closed when the test ends."""
     opened = []
 
     def open_memory(path=tmp_path / "store", **options):
         defaults = {"embedder": FakeEmbedder(), "extractor": None, "clock": clock}
+        usual = tmp_path / "store"
+        if (
+            setup_name == "folder"
+            and path == usual
+            and not usual.exists()
+            and "create" not in options
+        ):
+            usual.mkdir()
+            shutil.copy(empty_ledger, usual)
         opened.append(Memory(**{**locate(path), **defaults, **options}))
         return opened[-1]
 
