@@ -6,7 +6,7 @@ python -m training DATA
 import argparse
 import logging
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,11 +14,12 @@ import numpy as np
 import torch
 
 from memkit.arrays import Floats
-from memkit.embedding import Embedder
+from memkit.embedding import Embedder, Embedding
 from memkit.embedding.choice import as_embedder
 from memkit.embedding.words import word_vectors
 from memkit.learning.builtin import relations
 from memkit.text import judgement
+from memkit.text.judgement import LASTING
 from memkit.text.network import WEIGHTS, WORD_LISTS, Vocabulary, Words
 from training import mixing, networks, public, vocabulary, written
 from training.networks import Judged, Related
@@ -28,30 +29,36 @@ Arrays = Mapping[str, Floats | torch.Tensor]
 Vectors = Mapping[str, Floats]
 
 
-def english_sentences(data: Path) -> list[Sentence]:
-    """All the English sentences to train on."""
+def own_sentences() -> list[Sentence]:
+    """Our own English sentences, and those that are drawn from our matters and pairs."""
     rng = random.Random(0)
     own = list(written.sentences())
     own += [one for matter in written.matters() for one in written.sentences_on(matter, rng)]
+    return [*own, *written.sentences_of(list(written.pairs()))]
+
+
+def with_variations(own: list[Sentence], data: Path) -> list[Sentence]:
+    """Our sentences, the public ones, and ours again in other company."""
+    rng, labelled = random.Random(0), [one for one in own if one.label.kinds != LASTING]
     found = [
         *own,
-        *written.sentences_of(list(written.pairs())),
-        *public.sentences(data, random.Random(0)),
-        *mixing.mixed(own, 9000, rng),
-        *mixing.placed(own, 100, rng),
-        *mixing.fragments(own, 500, rng),
+        *public.sentences(data, rng),
+        *mixing.mixed(labelled, 14000, rng),
+        *mixing.placed(labelled, 400, rng),
+        *mixing.fragments(labelled, 500, rng),
+        *mixing.stressed(labelled, rng),
     ]
-    return [mixing.hurried(one, random.Random(one.text)) for one in found]
+    return [mixing.hurried(one, rng) for one in found]
 
 
-def written_pairs(draws: int, rng: random.Random) -> list[Pair]:
-    """Our own pairs, with so many draws from each matter."""
-    matters, found = list(written.matters()), list(written.pairs()) * 2
+def drawn_pairs(rng: random.Random) -> list[Pair]:
+    """Pairs that are drawn from our matters and sentences. Too many would drown the written."""
+    matters = list(written.matters())
     facts = [one for one in matters if one.label.kinds == ("fact",) and one.sharers == 1]
     # Where someone lives and works is asked for most, and has the most values.
-    drawn = matters + facts + [one for one in facts if len(one.values) >= 20] * 16
-    found += [pair for one in drawn * draws for pair in written.pairs_on(one, matters, rng)]
-    return [*found, *written.strangers(list(written.sentences()), 800 * draws, rng)]
+    drawn = matters * 2 + facts + [one for one in facts if len(one.values) >= 20] * 40
+    found = [pair for one in drawn for pair in written.pairs_on(one, matters, rng)]
+    return [*found, *written.strangers(list(written.sentences()), 4000, rng)]
 
 
 def english_pairs(data: Path) -> list[Pair]:
@@ -61,9 +68,11 @@ def english_pairs(data: Path) -> list[Pair]:
     wishes = own + [one for each in written.matters() for one in written.sentences_on(each, rng)]
     asides = [one.text for one in own if one.label.kinds[0] in ("request", "question")]
     found = (
-        *written_pairs(5, rng),
+        *list(written.pairs()) * 2,
+        *drawn_pairs(rng),
         *public.pairs(data, rng),
         *written.chatter(own, 3000, rng),
+        *written.stories(rng),
         *written.errands(wishes, asides * 3 + public.requests(data)[::5], rng),
     )
     asking = [one.text for one in own if one.label.kinds == ("question",)]
@@ -71,47 +80,29 @@ def english_pairs(data: Path) -> list[Pair]:
     return [mixing.wordier(mixing.reported(pair, rng), fillers, asking, rng) for pair in found]
 
 
-def stressed() -> list[Sentence]:
-    """More of what must not be missed: matters of safety, in every setting, and near misses."""
-    rng, own = random.Random(0), list(written.sentences())
-    matters = [one for one in written.matters() if one.label.matters == "safety"]
-    vital = [one for matter in matters * 6 for one in written.sentences_on(matter, rng)]
-    vital += [one for one in own if one.label.matters == "safety"]
-    fleeting = [one for one in own if not one.label.lasts]
-    found = [
-        *vital,
-        *(Sentence.of(mixing.saved(one.text, rng), one.label) for one in vital[::2]),
-        *mixing.mixed([*own, *vital * 4], 3000, rng),
-        *[one for one in own if len(one.text) < 40],
-        *rng.sample(fleeting, 1000),
-    ]
-    return [mixing.hurried(one, rng) for one in found]
-
-
-def train_words(
-    sentences: list[Sentence], known: Vocabulary, start: Arrays | None = None
-) -> Arrays:
+def train_words(sentences: list[Sentence], known: Vocabulary) -> Arrays:
     """The network that needs no embedder. It also tells English from other languages."""
-    foreign = [Sentence.of(one.text, Label(("foreign",))) for one in written.sentences("foreign")]
+    foreign = [Sentence.of(one.text, Label(("foreign",))) for one in written.sentences("foreign/*")]
     examples = []
-    # With no vectors to go by, brief sentences are the hardest, so ours are shown twice.
-    brief = [one for one in written.sentences() if len(one.text) < 40]
-    for sentence in (*sentences, *brief, *foreign):
+    for sentence in (*sentences, *foreign * 2):
         words = known.read(sentence.text)
         examples.append(_judged(sentence, words, judgement.rows(words)))
-    columns = examples[0].words[1].shape[1]
-    return networks.fit(lambda: networks.Judge(columns), examples, 7 if start else 10, start)
+    return networks.fit(lambda: networks.Judge(examples[0].words[1].shape[1]), examples, 16)
 
 
 def train_minilm(sentences: list[Sentence], known: Vocabulary, embedder: Embedder) -> Arrays:
-    """The network that reads the default embedder's vector for each word too."""
-    examples = []
-    embeddings = embedder.embed_passages([one.text for one in sentences])
-    for sentence, embedding in zip(sentences, embeddings, strict=True):
-        words = known.read(sentence.text)
+    """The network that judges a statement by itself, with the default embedder's word vectors.
+
+    The public text is left out: its labels do not say whether a line can be read alone.
+    """
+    examples, alone = [], list(mixing.statements(sentences, random.Random(0)))
+    embeddings = _embedded([one.text for one in alone], embedder)
+    for statement, embedding in zip(alone, embeddings, strict=True):
+        words = known.read(statement.text)
         vectors = word_vectors(words.spans, embedding.tokens, embedding.spans)
-        examples.append(_judged(sentence, words, judgement.rows(words, vectors)))
-    return networks.fit(lambda: networks.Judge(examples[0].words[1].shape[1]), examples, 5)
+        examples.append(_judged(statement, words, judgement.rows(words, vectors)))
+    columns = examples[0].words[1].shape[1]
+    return networks.fit(lambda: networks.Judge(columns, cuts=False), examples, 6)
 
 
 def train_pairs(pairs: list[Pair], known: Vocabulary, vectors: Vectors, start: Arrays) -> Arrays:
@@ -126,13 +117,13 @@ def train_pairs(pairs: list[Pair], known: Vocabulary, vectors: Vectors, start: A
         cosine = float(vectors[pair.old] @ vectors[pair.new])
         wholes = [relations.likeness(old, new, given) for given in (cosine, cosine, None)]
         examples.append(Related(sides, wholes, pair.relations))
-    return networks.fit(lambda: networks.PairJudge(examples[0], start), examples, 5)
+    return networks.fit(lambda: networks.PairJudge(examples[0]), examples, 5, start)
 
 
 def train_multilingual(data: Path, embedder: Embedder) -> dict[str, Arrays]:
     """The networks for other languages. They learn mostly from English: translations lie close."""
     rng = random.Random(0)
-    sentences = [*written.sentences(), *list(written.sentences("foreign")) * 4]
+    sentences = [*written.sentences(), *list(written.sentences("foreign/*")) * 4]
     sentences += [one for matter in written.matters() for one in written.sentences_on(matter, rng)]
     sentences += list(public.sentences(data, rng))[::8]
     embeddings = embedder.embed_passages([one.text for one in sentences])
@@ -140,9 +131,9 @@ def train_multilingual(data: Path, embedder: Embedder) -> dict[str, Arrays]:
         Judged(judgement.vector_rows(embedding.vector), [], [(0, 1, sentence.label)])
         for sentence, embedding in zip(sentences, embeddings, strict=True)
     ]
-    width, pairs = len(embeddings[0].vector), written_pairs(2, rng)
+    width, pairs = len(embeddings[0].vector), [*written.pairs(), *drawn_pairs(rng)]
     return {
-        "multilingual": networks.fit(lambda: networks.Judge(width, common=0), judged, 8),
+        "multilingual": networks.fit(lambda: networks.Judge(width, 0, cuts=False), judged, 8),
         "multilingual pairs": train_vector_pairs(pairs, _vectors(pairs, embedder)),
     }
 
@@ -190,9 +181,13 @@ def _judged(sentence: Sentence, words: Words, rows: Floats) -> Judged:
 
 def _vectors(pairs: Sequence[Pair], embedder: Embedder) -> Vectors:
     texts = sorted({text for pair in pairs for text in (pair.old, pair.new)})
-    # A few at a time, since the vectors of all their tokens would fill the memory.
-    batches = (embedder.embed_passages(texts[n : n + 2000]) for n in range(0, len(texts), 2000))
-    return dict(zip(texts, (one.vector for batch in batches for one in batch), strict=True))
+    return dict(zip(texts, (one.vector for one in _embedded(texts, embedder)), strict=True))
+
+
+def _embedded(texts: Sequence[str], embedder: Embedder) -> Iterator[Embedding]:
+    """A few at a time, since the vectors of all their tokens would fill the memory."""
+    for first in range(0, len(texts), 2000):
+        yield from embedder.embed_passages(texts[first : first + 2000])
 
 
 def main() -> None:
@@ -201,12 +196,15 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public text: see README.md")
     data = parser.parse_args().data
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    sentences, pairs, embedder = english_sentences(data), english_pairs(data), as_embedder()
+    torch.set_num_threads(1)  # so that each run gives the same weights
+    torch.set_flush_denormal(True)
+    own, pairs, embedder = own_sentences(), english_pairs(data), as_embedder()
+    sentences = with_variations(own, data)
     known = vocabulary.make((one.text for one in sentences), embedder)
     words, vectors = train_words(sentences, known), _vectors(pairs, embedder)
     trained = {
-        "words": train_words([*sentences, *stressed()], known, start=words),
-        "minilm": train_minilm(sentences, known, embedder),
+        "words": words,
+        "minilm": train_minilm(own, known, embedder),
         "pairs": train_pairs(pairs, known, vectors, words),
         "minilm pairs": train_vector_pairs(pairs, vectors),
         **train_multilingual(data, as_embedder(judgement.MULTILINGUAL)),

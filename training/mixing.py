@@ -15,6 +15,9 @@ _AFTER_ASKING = (", ", ", ", " because ", " since ", ", as ", " - ", ", but ")
 _RUNNING_ON = (", ", ", and ", ", but ", ", so ")
 _PARTICIPLES = {"I live ": "living ", "I work ": "working ", "I'm based ": "based "}
 _SUBJECT = re.compile(r"^I(?:'m)? ")
+_LAST_JOINT = re.compile(r"(?:[ ,;:–—-]|\b(?:and|but|so|because|since|as)\b)+$")
+_STRANDING = re.compile(r"(?:,| and| but) (?!(?i:i|im|my|we|our|and|but|so)\b)(?=\w)")
+"""A joint after which no new subject follows."""
 _JOINED = re.compile(r"[,;:]| (?:and|but|so|because) ")
 
 
@@ -84,6 +87,38 @@ def fragments(own: list[Sentence], count: int, rng: random.Random) -> Iterator[S
     words = [re.findall(r"(?<= )\w{5,}|\d+", one.text) for one in own if one.label.topic]
     for found in rng.choices(list(filter(None, words)), k=count):
         yield Sentence.of(" ".join(found[-rng.choice((1, 1, 2)) :]), ASIDE)
+
+
+def stressed(own: list[Sentence], rng: random.Random) -> Iterator[Sentence]:
+    """More of what must not be missed: matters of safety, brief lines, and near misses."""
+    matters = [one for one in written.matters() if one.label.matters == "safety"]
+    vital = [one for matter in matters * 4 for one in written.sentences_on(matter, rng)]
+    vital += [one for one in own if one.label.matters == "safety"]
+    yield from vital
+    yield from (Sentence.of(saved(one.text, rng), one.label) for one in vital[::2])
+    yield from mixed([*own, *vital * 4], 2000, rng)
+    yield from (one for one in own if len(one.text) < 30)
+    yield from list(written.sentences("sentences/near-misses")) * 5
+
+
+def statements(sentences: list[Sentence], rng: random.Random) -> Iterator[Sentence]:
+    """What may be cut from them, rightly or wrongly, to be read alone."""
+    found: dict[str, Label] = {}
+    for sentence in (hurried(one, random.Random(one.text)) for one in sentences):
+        clauses = [(_LAST_JOINT.sub("", text), label) for text, label in sentence.clauses]
+        for text, label in clauses:
+            found.setdefault(text, label)
+            is_long = len(text) > 45 and label.matters != "safety"
+            if is_long and rng.random() < 0.5 and (cuts := list(_STRANDING.finditer(text))):
+                found.setdefault(text[rng.choice(cuts).end() :], replace(label, alone="no"))
+        if len(clauses) > 1 and rng.random() < 0.4:
+            label = sentence.label
+            aside = sum(len(text) for text, one in clauses if not one.lasts)
+            # A wish is stored with the request that it explains.
+            if aside > 30 and label.kinds != ("preference",):
+                label = replace(label, alone="no")
+            found.setdefault(sentence.text, label)
+    return (Sentence.of(text.strip(), label) for text, label in found.items() if text.strip())
 
 
 def hurried(sentence: Sentence, rng: random.Random) -> Sentence:

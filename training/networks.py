@@ -4,6 +4,7 @@ import logging
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import torch
@@ -91,9 +92,9 @@ class Encoder(nn.Module):
 class Judge(Encoder):
     """Finds a sentence's clauses, and judges each."""
 
-    def __init__(self, columns: int, common: int = COMMON) -> None:
+    def __init__(self, columns: int, common: int = COMMON, *, cuts: bool = True) -> None:
         super().__init__(columns, common)
-        self.begins = Head(3 * _WIDTH, 32, 1)
+        self.begins = Head(3 * _WIDTH, 32, 1) if cuts else None
         self.clause = Head(3 * _WIDTH, 96, sum(map(len, OUTPUTS)))
 
     def forward(self, batch: Sequence[Judged]) -> Tensor:
@@ -110,6 +111,8 @@ class Judge(Encoder):
         for logits, names, field in zip(others, OUTPUTS[1:], fields, strict=True):
             known = [getattr(label, field) for label in labels]
             loss += 0.5 * _loss(logits, names, [(one,) if one else names for one in known])
+        if not self.begins:
+            return loss
 
         before, after = states.cummax(1).values, states.flip(1).cummax(1).values.flip(1)
         found, begins = (
@@ -123,14 +126,11 @@ class Judge(Encoder):
 
 
 class PairJudge(Encoder):
-    """Relates two statements by their words. It starts from what a `Judge` knows of words."""
+    """Relates two statements by their words."""
 
-    def __init__(self, example: Related, start: dict[str, Tensor]) -> None:
+    def __init__(self, example: Related) -> None:
         super().__init__(example.sides[0][1].shape[1])
         self.relation = Head(6 * _WIDTH + len(example.wholes[0]), 96, len(RELATIONS))
-        for name, own in self.state_dict().items():
-            if name in start:
-                own[..., : start[name].shape[-1]] = start[name]
 
     def forward(self, batch: Sequence[Related]) -> Tensor:
         """The loss."""
@@ -165,12 +165,13 @@ class VectorPairJudge(nn.Module):
 def fit(
     make: Callable[[], nn.Module], examples: Sequence, epochs: int, start: Mapping | None = None
 ) -> dict[str, Tensor]:
-    """The weights of a network, trained on `examples`, from `start` if that is given."""
+    """The weights of a network trained on `examples`. Layers that `start` has begin as those."""
     torch.manual_seed(0)
     random.seed(0)
     network = make()
-    if start:
-        network.load_state_dict(start)
+    for name, own in network.state_dict().items():
+        if start and name in start:
+            own[..., : start[name].shape[-1]] = start[name]
     steps = epochs * -(-len(examples) // _BATCH)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, steps, pct_start=0.15)
@@ -218,9 +219,14 @@ def _relation_loss(logits: Tensor, batch: Sequence[Related]) -> Tensor:
     return exact + _loss(logits, RELATIONS, sides)
 
 
-def _loss(logits: Tensor, names: Sequence[str], allowed: Sequence[Sequence[str]]) -> Tensor:
+@cache
+def _allows(names: tuple[str, ...], allowed: tuple[str, ...]) -> np.ndarray:
+    return np.array([name in allowed for name in names])
+
+
+def _loss(logits: Tensor, names: tuple[str, ...], allowed: Sequence[tuple[str, ...]]) -> Tensor:
     """Cross-entropy, where a label may allow several answers. A little is spread over all."""
-    mask = torch.from_numpy(np.array([[name in one for name in names] for one in allowed]))
+    mask = torch.from_numpy(np.array([_allows(names, one) for one in allowed]))
     chances = logits.log_softmax(1)
     smoothing = 0.02 * chances.mean(1) * ~mask.all(1)
     return -(chances.masked_fill(~mask, -1e4).logsumexp(1) + smoothing).mean()

@@ -99,9 +99,9 @@ _SINGLE = re.compile(
 _MARKED = re.compile(r"\[\[(.*?)]](\W*(?:(?:and|but|so|because|since|as) )?)")
 
 
-def sentences(folder: str = "sentences") -> Iterator[Sentence]:
+def sentences(files: str = "sentences/*") -> Iterator[Sentence]:
     """Each line of the sentence files. Where [[ ]] mark what lasts, the rest is an aside."""
-    for kind, weight, topic, text in _rows(folder):
+    for kind, weight, topic, text in _rows(files):
         label = _label(kind, weight, topic)
         clauses, parts = [], _MARKED.split(text)
         if len(parts) > 1 and kind == "preference":  # it may lean on the request beside it
@@ -112,31 +112,30 @@ def sentences(folder: str = "sentences") -> Iterator[Sentence]:
         yield Sentence(tuple(clause for clause in clauses if clause[0].strip()))
 
 
-def pairs(folder: str = "pairs") -> Iterator[Pair]:
+def pairs() -> Iterator[Pair]:
     """Each line of the pair files."""
-    return (Pair((relation,), old, new) for relation, old, new in _rows(folder))
+    return (Pair((relation,), old, new) for relation, old, new in _rows("pairs/*"))
 
 
 def sentences_of(written: list[Pair]) -> Iterator[Sentence]:
     """What the pairs show of single sentences."""
+    labels = {}
     for pair in written:
-        yield Sentence.of(pair.old, Label(LASTING))
-        if pair.relations == ("withdrawal",):
-            yield Sentence.of(pair.new, Label(LASTING, changes="yes"))
-        elif pair.relations == ("change",):
-            yield Sentence.of(pair.new, Label(LASTING))
+        if pair.relations[0] in ("change", "withdrawal"):
+            told = "yes" if pair.relations == ("withdrawal",) else None
+            labels |= {pair.old: Label(LASTING), pair.new: Label(LASTING, changes=told)}
+    # Where the clauses of the others begin is not known.
+    return (Sentence.of(*one) for one in labels.items() if "," not in one[0])
 
 
 def matters() -> Iterator[Matter]:
     """Each heading of the matter files, with the wordings of its paragraph."""
-    for file in sorted((TEXT / "matters").glob("*.txt")):
-        for paragraph in file.read_text(encoding="utf-8").strip().split("\n\n"):
-            lines = [line.split(": ", 1) for line in paragraph.splitlines()]
-            headings = [(name.split(), values) for name, values in lines if " " in name]
-            wordings = {role: texts.split("|") for role, texts in lines[len(headings) :]}
-            for (*label, count), values in headings:
-                is_single = count == "one"
-                yield Matter(_label(*label), is_single, values.split("|"), wordings, len(headings))
+    for paragraph in _paragraphs("matters"):
+        lines = [line.split(": ", 1) for line in paragraph]
+        headings = [(name.split(), values) for name, values in lines if " " in name]
+        wordings = {role: texts.split("|") for role, texts in lines[len(headings) :]}
+        for (*label, count), values in headings:
+            yield Matter(_label(*label), count == "one", values.split("|"), wordings, len(headings))
 
 
 def sentences_on(matter: Matter, rng: random.Random) -> Iterator[Sentence]:
@@ -228,6 +227,15 @@ def chatter(own: list[Sentence], count: int, rng: random.Random) -> Iterator[Pai
         yield Pair(UNRELATED, old.text, new.text)
 
 
+def stories(rng: random.Random) -> Iterator[Pair]:
+    """Each line of a story, after a few earlier ones that it leaves true: the likest first."""
+    for story in _paragraphs("stories"):
+        for place, new in enumerate(story):
+            earlier, words = rng.sample(story[:place], place), set(terms(new))
+            earlier.sort(key=lambda old: -len(words.intersection(terms(old))))
+            yield from (Pair((*UNRELATED, "same"), old, new) for old in earlier[:3])
+
+
 def errands(own: list[Sentence], asides: list[str], rng: random.Random) -> Iterator[Pair]:
     """Each wish, before something asked in passing: with a word in common, and with none."""
     by_word = defaultdict(list)
@@ -245,15 +253,21 @@ def lines(name: str) -> list[str]:
     return (TEXT / name).read_text(encoding="utf-8").splitlines()
 
 
-def _rows(folder: str) -> Iterator[list[str]]:
-    for file in sorted((TEXT / folder).glob("*.tsv")):
+def _rows(files: str) -> Iterator[list[str]]:
+    for file in sorted(TEXT.glob(f"{files}.tsv")):
         yield from (line.split("\t") for line in file.read_text(encoding="utf-8").splitlines())
+
+
+def _paragraphs(folder: str) -> Iterator[list[str]]:
+    for file in sorted((TEXT / folder).glob("*.txt")):
+        yield from map(str.splitlines, file.read_text(encoding="utf-8").strip().split("\n\n"))
 
 
 def _label(kind: str, weight: str, topic: str) -> Label:
     if kind in FLEETING:
         return Label((kind,), changes="no", alone="no")
-    changes = "yes" if kind == "withdrawal" else "no"
+    changes = "yes" if kind == "withdrawal" or kind.endswith("+") else "no"
+    kind = kind.removesuffix("+")
     if weight == "0":
         return Label((kind,), None, MATTERS[0], changes, alone="no")
     return Label((kind,), topic, MATTERS[int(weight) - 1], changes, alone="yes")

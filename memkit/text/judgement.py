@@ -1,6 +1,5 @@
 """What each clause of a sentence is: whether it lasts, of what kind, and how much it matters."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -27,10 +26,12 @@ MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
 
 _SIZES = [len(names) for names in OUTPUTS]
 _ENDS = [0, *accumulate(_SIZES)]
-_FINER_SHARE = 0.65
+_CLOSER_SHARE = 0.6
 _JOINTS = frozenset(", ; : - – — & and but so becaus sinc".split())
 _AT_A_JOINT, _ANYWHERE = 0.2, 2.2
 """The logit from which a word begins a clause. A wrong cut inside one can lose a "not"."""
+_TERSE, _AT_A_TERSE_JOINT = 10, -1.0
+"""In so few words a joint mostly parts two facts: "I live in Ulm and teach music"."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,15 +40,12 @@ class Clause:
 
     start: int
     end: int
+    logits: Floats
     kinds: Floats
     topics: Floats
     matters: Floats
     changes: Floats
     alone: Floats
-
-    def holds(self, place: int) -> bool:
-        """Whether a place in the sentence lies inside it."""
-        return self.start <= place < self.end
 
     def chance(self, *kinds: str) -> float:
         """How likely it is to be of one of these kinds."""
@@ -99,34 +97,34 @@ class Clause:
 
 
 class Reading:
-    """A sentence, as read by the network for words and perhaps by that for the default embedder."""
+    """A sentence, as read by the network for words."""
 
-    def __init__(self, words: Words, states: Mapping[str, Floats]) -> None:
-        self.words, self._states = words, states
-        self.whole = self._judged(0, len(words.spans))
+    def __init__(self, sentence: str) -> None:
+        self.words = vocabulary().read(sentence)
+        self._states = network("words").encode(self.words.common, rows(self.words))
+        self.whole = self._judged(0, len(self.words.spans))
         """The sentence judged as one. It lasts if any part of it does."""
-
-    def given(self, vectors: Floats) -> "Reading":
-        """Judged by the default embedder's vector for each word too."""
-        states = network("minilm").encode(self.words.common, rows(self.words, vectors))
-        return Reading(self.words, {**self._states, "minilm": states})
 
     def clauses(self) -> list[Clause]:
         """Its clauses, in order, without the commas and conjunctions between them."""
-        stems = self.words.stems
-        begins = sum(_begins(*one) for one in self._states.items()) / len(self._states)
-        least = [_AT_A_JOINT if stem in _JOINTS else _ANYWHERE for stem in stems[:-1]]
-        if not (cuts := (np.flatnonzero(np.asarray(begins)[1:] > least) + 1).tolist()):
+        stems, states, most = self.words.stems, self._states, np.maximum.accumulate
+        around = np.concatenate([states, most(states), most(states[::-1])[::-1]], axis=1)
+        begins = network("words").head("begins", around)[1:, 0]
+        at_a_joint = _AT_A_TERSE_JOINT if len(stems) <= _TERSE else _AT_A_JOINT
+        least = [at_a_joint if stem in _JOINTS else _ANYWHERE for stem in stems[:-1]]
+        if not (cuts := (np.flatnonzero(begins > least) + 1).tolist()):
             return [self.whole]
         return [self._judged(*ends) for ends in pairwise([0, *cuts, len(stems)])]
 
     def _judged(self, first: int, stop: int) -> Clause:
-        logits, *finer = (_logits(*one, first, stop) for one in self._states.items())
-        if finer:
-            logits += _FINER_SHARE * (finer[0] - logits)
+        logits = _logits("words", self._states, first, stop)
         while stop > first + 1 and self.words.stems[stop - 1] in _JOINTS:
             stop -= 1
         return _clause(self.words.spans[first][0], self.words.spans[stop - 1][1], logits)
+
+
+_read = lru_cache(maxsize=128)(Reading)
+"""A message is read as a question, as a passage and by the learner, in quick succession."""
 
 
 def read(sentence: str) -> Reading:
@@ -134,11 +132,11 @@ def read(sentence: str) -> Reading:
     return _read(sentence[:MOST_CHARACTERS])
 
 
-@lru_cache(maxsize=128)
-def _read(sentence: str) -> Reading:
-    """A message is read as a question, as a passage and by the learner, in quick succession."""
-    words = vocabulary().read(sentence)
-    return Reading(words, {"words": network("words").encode(words.common, rows(words))})
+def closer(clause: Clause, words: Words, vectors: Floats) -> Clause:
+    """A clause judged again by itself, with the default embedder's vector for each of its words."""
+    states = network("minilm").encode(words.common, rows(words, vectors))
+    step = _logits("minilm", states, 0, len(states)) - clause.logits
+    return _clause(clause.start, clause.end, clause.logits + _CLOSER_SHARE * step)
 
 
 def by_meaning(sentence: str, vector: Floats) -> Clause:
@@ -161,11 +159,6 @@ def vector_rows(vector: Floats) -> tuple[Ints, Floats]:
     return np.zeros(1, np.int64), 10 * vector[None]
 
 
-def _begins(name: str, states: Floats) -> Floats:
-    before, after = np.maximum.accumulate(states), np.maximum.accumulate(states[::-1])[::-1]
-    return network(name).head("begins", np.concatenate([states, before, after], axis=1))[:, 0]
-
-
 def _logits(name: str, states: Floats, first: int, stop: int) -> Floats:
     own, most = states[first:stop], np.maximum.reduce
     pooled = np.concatenate([most(own), np.add.reduce(own) / len(own), most(states)])
@@ -176,4 +169,4 @@ def _clause(start: int, end: int, logits: Floats) -> Clause:
     """With a softmax over each of `OUTPUTS`."""
     raised = np.exp(logits, dtype=np.float64)
     chances = raised / np.add.reduceat(raised, _ENDS[:-1]).repeat(_SIZES)
-    return Clause(start, end, *[chances[first:stop] for first, stop in pairwise(_ENDS)])
+    return Clause(start, end, logits, *[chances[first:stop] for first, stop in pairwise(_ENDS)])

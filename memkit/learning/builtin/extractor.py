@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from pathlib import PurePath
 
 from memkit.entries import Concept
-from memkit.learning.builtin import worth
 from memkit.learning.builtin.held import Held, Standing
 from memkit.learning.builtin.prose import is_playing
 from memkit.learning.builtin.statements import LASTS, Statement, statements
@@ -15,8 +14,11 @@ from memkit.learning.lessons import ConceptLesson, Exchange, Known, Lesson, Quot
 from memkit.learning.lookup import Lookup
 from memkit.text.endings import stated_end
 
-_SURE, _LIKELY, _CERTAIN = 0.55, 0.7, 0.8
-_WISHED, _UNCLEAR, _RAMBLING, _VAGUE = 0.25, 0.35, 0.05, 0.15
+_FAINT, _SLIGHT, _SURE, _LIKELY, _CERTAIN = 0.08, 0.33, 0.55, 0.7, 0.8
+_CHOOSINESS = 8
+"""The power of a doubt. It is high, so that a plain fact of last spring outweighs vague news."""
+_LIGHTEST = 0.05
+_ONESELF = re.compile(r"\b(?:i|im|ive|my|our)\b", re.IGNORECASE)
 _RULE = re.compile(
     r"\b(?:always|never|ever|whenever|every time|from now on|going forward|in (?:the )?future)\b",
     re.IGNORECASE,
@@ -72,16 +74,13 @@ def _is_to_a_person(exchange: Exchange) -> bool:
 def _is_worth_keeping(statement: Statement) -> bool:
     """Whether it is a wish, or lasts and says something by itself."""
     judged = statement.judged
+    if statement.is_brief and min(map(judged.chance, ("preference", "request"))) > _FAINT:
+        return True  # a preference that is told inside a request shows only faintly
     # At length, what seems an order is as a rule the task at hand.
     wished = judged.chance("preference") + statement.is_brief * judged.chance("instruction")
-    if wished > (_WISHED if worth.clarity(statement) > _RAMBLING else _SURE):
+    if wished > (_SLIGHT if statement.is_brief else _SURE):
         return True
-    if judged.lasts <= LASTS or (judged.kind == "withdrawal" and not worth.is_personal(statement)):
-        return False
-    if judged.is_vital:
-        return judged.stands_alone > _SURE
-    is_plain = worth.is_personal(statement) and worth.clarity(statement) == 1
-    return (is_plain and judged.stands_alone > _UNCLEAR) or worth.definiteness(statement) > _VAGUE
+    return judged.stands_alone > (_SLIGHT if judged.is_vital else _SURE)
 
 
 def _may_overturn(statement: Statement) -> bool:
@@ -103,7 +102,7 @@ def _is_standing_order(statement: Statement) -> bool:
     if _RULE.search(statement.text):
         return chance > _SURE or is_order
     is_likely = chance > _SURE or (is_order and judged.topic == "answers")
-    return is_likely and worth.clarity(statement) > _UNCLEAR
+    return is_likely and judged.stands_alone > _LIKELY
 
 
 def _lesson(statement: Statement, exchange: Exchange) -> Lesson:
@@ -113,10 +112,9 @@ def _lesson(statement: Statement, exchange: Exchange) -> Lesson:
     words = len(statement.text.split())
     defining = sum(judged.on(topic) for topic, most in _DEFINING.items() if words <= most)
     is_theirs = judged.chance("fact", "preference") * defining > _SURE
-    # A pin never fades, so an injury that is only looked back on gets none.
-    is_healed = worth.is_episode(statement) and judged.matters[-1] < _CERTAIN
-    is_vital = worth.is_vital(statement) and judged.kind != "withdrawal" and not is_healed
-    pinned = is_theirs or is_vital
+    # A pin never fades, so it must state a matter of safety, and not just chat about one.
+    is_danger = judged.is_vital and judged.stands_alone > _CERTAIN and judged.kind != "withdrawal"
+    pinned = is_theirs or is_danger
     pinned &= not (statement.text.endswith("?") and "," not in statement.text)
     # Health is handled with special care, so it is no topic to guess at.
     topic = None if judged.topic == "health" and judged.on("health") < LASTS else judged.topic
@@ -126,8 +124,21 @@ def _lesson(statement: Statement, exchange: Exchange) -> Lesson:
         topic="health" if pinned and not is_theirs else topic,
         pinned=pinned,
         expires=expires,
-        weight=worth.weight(statement),
+        weight=_weight(statement),
     )
+
+
+def _weight(statement: Statement) -> float:
+    """What matters starts heavier. What is vague, passing or doubtful starts lighter."""
+    judged = statement.judged
+    weight = judged.importance * (1 - 0.5 * judged.chance("plan", "state", "withdrawal"))
+    if judged.is_vital:
+        weight *= judged.stands_alone ** (_CHOOSINESS / 2)
+    else:
+        # A platitude is on no topic in particular, and often has nobody in it.
+        weight *= judged.stands_alone**_CHOOSINESS * float(judged.topics.max())
+        weight *= 0.5 if statement.is_english and not _ONESELF.search(statement.text) else 1
+    return round(max(weight, _LIGHTEST), 2)
 
 
 def _set_against(lesson: Lesson, standing: Standing) -> Iterator[Lesson]:

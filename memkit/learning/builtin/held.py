@@ -8,7 +8,7 @@ from functools import cached_property
 
 from memkit.arrays import Floats
 from memkit.entries import Concept, Quote
-from memkit.learning.builtin import relations, worth
+from memkit.learning.builtin import relations
 from memkit.learning.builtin.relations import Relation
 from memkit.learning.builtin.statements import LASTS, Statement, parts
 from memkit.learning.lessons import Exchange, Known
@@ -16,10 +16,12 @@ from memkit.learning.lookup import Lookup
 from memkit.text import judgement, terms
 from memkit.text.network import Words, vocabulary
 
-_TOLD, _UNTOLD, _WISHED, _ADDED = 0.55, 0.72, 0.35, 0.72
+_TOLD, _UNTOLD, _WISHED, _ADDED, _RENAMED = 0.55, 0.72, 0.35, 0.72, 0.2
+_BY_WORDS_ALONE = 0.9
+"""Without vectors, kindred matters are easily taken for one: where somebody works, and when."""
 _ASKED, _BRIEF, _PER_WORD = 0.1, 9, 0.04
-_PERHAPS = 0.4
-"""The share of what it takes to retire, from which the two are linked."""
+_PERHAPS = 0.3
+"""So far short of what it takes to retire, the two are linked."""
 _LEAST, _SURE = 0.12, 0.8
 _SAME, _AGAIN = 0.8, 0.9
 _NEAR, _MOST_COMPARED = 0.2, 3
@@ -36,7 +38,7 @@ _THIS_ONCE = re.compile(
     r"|for my (?:boss|client|colleague|friend|guest)s?)\b",
     re.IGNORECASE,
 )
-_NEVER, _SLIGHT, _DEFINITE = math.inf, 0.3, 0.5
+_NEVER, _SLIGHT, _DEFINITE = math.inf, 0.3, 0.85
 _EVERYDAY = 400
 """So many of the commonest words name no illness, drug or allergen."""
 
@@ -72,7 +74,7 @@ class Held:
             least = max(surely, _SURE) if standing.replaces else surely
             if relation.outdates > least and self._can_retire(old, new, relation):
                 standing.replaces.append(old)
-            elif relation.outdates > surely * _PERHAPS and _is_worth_a_line(new, wording):
+            elif relation.outdates > surely - _PERHAPS and _is_worth_a_line(new, wording):
                 standing.may_replace.append(old)
         self._retired |= {old.id for old in standing.replaces}
         return standing
@@ -138,11 +140,11 @@ def _surely(new: Statement, old: str, is_just_said: bool) -> float:
     is_told = judged.tells_of_change
     if _THIS_ONCE.search(new.text) and held.is_wish:
         return _NEVER  # an exception leaves the rule standing
-    is_aside = not is_told and worth.clarity(new) * judged.topics.max() < _SLIGHT
+    is_aside = not is_told and judged.stands_alone < _SLIGHT
     if not held.is_wish and (is_aside or judged.chance("request", "question") > _SURE):
         return _NEVER  # neither a vague remark nor asking changes a fact
     if min(one.on("name") * one.chance("fact") for one in (judged, held)) > _SURE:
-        return _PERHAPS / 2  # a person goes by one name
+        return _RENAMED  # a person goes by one name
     if held.is_wish and (judged.is_wish or judged.lasts < LASTS):
         if is_just_said and not is_told:  # what follows a wish mostly carries it out
             return _AGAIN
@@ -151,7 +153,8 @@ def _surely(new: Statement, old: str, is_just_said: bool) -> float:
         return _WISHED if is_told or is_asked else _ADDED
     # What has one value is said briefly. Stories on one subject look alike, and all stay true.
     words = max(len(text.split()) for text in (new.text, old))
-    least = _TOLD if is_told and judged.lasts > LASTS else _UNTOLD
+    untold = _UNTOLD if new.vector is not None else _BY_WORDS_ALONE
+    least = _TOLD if is_told and judged.lasts > LASTS else untold
     return least + _PER_WORD * max(0, words - _BRIEF)
 
 
@@ -159,7 +162,7 @@ def _is_worth_a_line(new: Statement, old: str) -> bool:
     """Whether `new` should be shown wherever `old` is. A vague remark casts no doubt on a fact."""
     if new.judged.tells_of_change or judgement.read(old).whole.is_wish:
         return True
-    return worth.definiteness(new) > _DEFINITE
+    return new.judged.stands_alone > _DEFINITE
 
 
 def _renames(old: str, new: str) -> bool:

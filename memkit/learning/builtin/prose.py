@@ -66,10 +66,12 @@ _REMINDING = re.compile(
     re.IGNORECASE,
 )
 _STANDING = re.compile(r"\b(?:always|never|whenever|from now on)\b", re.IGNORECASE)
-_RULE_GOES_ON = re.compile(r"(?:please )?(?:always|never) .*:", re.IGNORECASE)
+_GOES_ON = re.compile(
+    r"(?:please )?(?:always|never) .*:|(?:i|we) have (?:two|three|four|five|\d) \w+:", re.IGNORECASE
+)
+"""What follows such a colon completes the sentence."""
 _OWN_WORDS_FOLLOW = re.compile(
-    r"(?:i|we) have \w+ (?:kids|children|pets|dogs|cats)"
-    r"|(?!.*(?:['’]s|\bfrom(?! now)|\bhis|\bher|\btheir) ).*"
+    r"(?!.*(?:['’]s|\bfrom(?! now)|\bhis|\bher|\btheir) ).*"
     r"\b(?:about (?:me|myself)|change|fyi|btw|by the way|note|remember|reminder|rules?"
     r"|things?|update|news|correction|p\.?s|important|preferences?|context|background|heads[- ]up"
     r"|also|in mind|know|future|from now on|going forward|record|fact|intro)\b",
@@ -155,7 +157,7 @@ def _sentences(text: str) -> Iterator[Prose]:
         ends |= {colon.end() for colon in _COLON.finditer(whole.masked, start, stop)}
         for end in sorted(ends | {stop}):
             sentence = whole[start:end]
-            if end == stop or not _RULE_GOES_ON.fullmatch(sentence.masked):
+            if end == stop or not _GOES_ON.fullmatch(sentence.masked):
                 yield sentence
                 start = end
 

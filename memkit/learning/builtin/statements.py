@@ -13,10 +13,11 @@ from memkit.learning.builtin.prose import Prose, own_sentences
 from memkit.learning.lookup import Lookup
 from memkit.text import judgement
 from memkit.text.judgement import MULTILINGUAL, Clause, Reading
+from memkit.text.network import vocabulary
 
 LASTS = 0.5
-_MAY_LAST = 0.15
-"""From here on, a remark is kept if it overturns something that is held."""
+_MAY_LAST = 0.08
+"""From here on, a remark may hide a wish, or overturn something that is held."""
 _LONGEST, _BRIEF = 400, 40
 _FOREIGN = 0.35
 _ONE_THING = 30
@@ -39,6 +40,7 @@ _AGAINST = re.compile(
 _WONDERING = re.compile(r"(?:why|how come|should (?:i|we)|do i)\b[^,;]*\?$", re.IGNORECASE)
 _INTRODUCING = re.compile(r".*:$")
 _OWN_SUBJECT = re.compile(r"(?:i|im|ive|we|my|our)\b", re.IGNORECASE)
+_ANY_SUBJECT = re.compile(rf"{_OWN_SUBJECT.pattern}|(?:the|he|she|they|there)\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(
     r"(?:\S+ ){0,5}?(?:it|that(?! (?:i|we|you|is|are|has|have)\b)|those|them)\b", re.IGNORECASE
 )
@@ -104,8 +106,7 @@ def parts(sentence: str, reading: Reading) -> list[Clause]:
                 first = found.pop()
                 weightier = max(first, clause, key=lambda one: one.importance)
                 clause = replace(weightier, start=first.start, end=clause.end)
-        # "I work while I wait" means little without "Find a charger with wifi".
-        elif before and clause.is_wish and _sets_the_scene(before, sentence):
+        elif before and _needs(clause, before, sentence):
             clause = replace(clause, start=before.start)
         found.append(clause)
     return found
@@ -121,17 +122,23 @@ def _in_sentence(sentence: Prose, lookup: Lookup | None) -> Iterator[Statement]:
                 yield Statement(sentence.typed, judged, embedding.vector, is_english=False)
         return
     objects = _objects(sentence.masked, whole)
-    if whole.lasts < judgement.FLEETS and not objects:
+    if whole.lasts < _MAY_LAST and not objects:
         return
-    vectors, spans = None, reading.words.spans
-    embedding = lookup.embed(sentence.masked) if lookup and embedder == MiniLM.name else None
-    if embedding and embedding.tokens is not None and embedding.spans is not None:
-        vectors = word_vectors(spans, embedding.tokens, embedding.spans)
-        reading = reading.given(vectors)
-    for part in parts(sentence.masked, reading) or ([reading.whole] if objects else []):
-        text, inside = sentence[part.start : part.end].typed, [part.holds(at) for at, _ in spans]
-        vector = None if vectors is None else _unit(vectors[inside].sum(axis=0))
-        yield Statement(text if part.start == 0 else text.rstrip("?"), part, vector)
+    for part in parts(sentence.masked, reading) or ([whole] if objects else []):
+        said = sentence[part.start : part.end]
+        found = Statement(said.typed if part.start == 0 else said.typed.rstrip("?"), part)
+        yield _embedded(found, said.masked, lookup) if lookup and embedder == MiniLM.name else found
+
+
+def _embedded(statement: Statement, masked: str, lookup: Lookup) -> Statement:
+    """Judged again as it would be stored. If it is, this embedding serves for that too."""
+    embedding = lookup.embed(statement.text)
+    if not embedding or embedding.tokens is None or embedding.spans is None:
+        return statement
+    words = vocabulary().read(masked)
+    vectors = word_vectors(words.spans, embedding.tokens, embedding.spans)
+    judged = judgement.closer(statement.judged, words, vectors)
+    return Statement(statement.text, judged, embedding.vector)
 
 
 def _with_subject(clause: Clause, sentence: str) -> Clause:
@@ -149,14 +156,17 @@ def _objects(sentence: str, judged: Clause) -> bool:
     return judged.chance("request", "question") > LASTS and bool(_AGAINST.search(sentence))
 
 
-def _sets_the_scene(clause: Clause, sentence: str) -> bool:
-    return clause.end - clause.start > _BRIEF / 2 or bool(_CONDITION.match(sentence, clause.start))
+def _needs(clause: Clause, before: Clause, sentence: str) -> bool:
+    """Whether it means little alone: "I work while I wait", after "Find a charger with wifi"."""
+    if not clause.is_wish:
+        return _is_detail(before, clause, sentence)
+    return before.end - before.start > _BRIEF / 2 or bool(_CONDITION.match(sentence, before.start))
 
 
 def _are_one(first: Clause, second: Clause, sentence: str) -> bool:
     joint = sentence[first.end : second.start]
     wishes = [one.is_wish for one in (first, second)]
-    if all(wishes):
+    if all(wishes) or _is_detail(first, second, sentence):
         return True
     if joint == " but " and not (_OWN_SUBJECT.match(sentence, second.start) or second.is_vital):
         return True  # it may take the first back: "I resigned but was talked round"
@@ -166,6 +176,15 @@ def _are_one(first: Clause, second: Clause, sentence: str) -> bool:
         return joint == " and " and first.is_vital  # "I'm allergic to wool and avoid it"
     goes_on = any(wishes) or not _OWN_SUBJECT.match(sentence, second.start)
     return bool(_REASON.search(joint)) or (goes_on and first.topic == second.topic)
+
+
+def _is_detail(first: Clause, second: Clause, sentence: str) -> bool:
+    """Whether words with no subject go on from a long remark. After a short one they are a list."""
+    return (
+        first.end - first.start > _BRIEF
+        and first.chance("request", "question") < LASTS
+        and not (second.is_wish or second.is_vital or _ANY_SUBJECT.match(sentence, second.start))
+    )
 
 
 def _is_bare(statement: Statement) -> bool:

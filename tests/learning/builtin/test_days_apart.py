@@ -85,6 +85,8 @@ def test_a_change_leaves_the_newer_alone(tell, old, new):
         ("I'm single.", "My sister got married."),
         ("My dog is called Bruno.", "My laptop died."),
         ("I love jazz.", "I love opera too."),
+        ("I have a son.", "We just had a daughter."),
+        ("I started going to spin classes with my sister.", "I got promoted at work!"),
         ("I love jazz.", "Can you turn the jazz off for a minute?"),
         ("I love coffee.", "Why doesn't coffee keep me awake?"),
         ("I work at Acme.", "Should I not work at Acme anymore?"),

@@ -25,20 +25,6 @@ def kept(message):
     return [getattr(lesson, "said", None) or lesson.text for lesson in lessons(message)]
 
 
-MISJUDGED = {
-    "I'm Ana, a nurse, and allergic to latex",
-    "im vegan what should i cook",
-    "I have two children in the tree node",
-    "Put on Radio 3. It's the station I like best.",
-}
-
-
-@pytest.fixture(autouse=True)
-def known_errors(request):
-    if "message" in request.fixturenames and request.getfixturevalue("message") in MISJUDGED:
-        request.applymarker(pytest.mark.xfail(reason="the shipped weights misjudge it"))
-
-
 def lines(text):
     return [line.strip().replace("⏎", "\n") for line in text.strip().splitlines()]
 
@@ -282,6 +268,17 @@ def test_each_thing_said_in_one_breath_is_kept_apart(message, expected):
     found = kept(message)
     assert len(found) == len(expected)
     assert all(part.rstrip(".") in text for part, text in zip(expected, found, strict=True))
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I've finished the rewrite of our billing service, covering invoices, refunds and tax.",
+        "I have three cats: Pip, Olive and Momo.",
+    ],
+)
+def test_a_detail_stays_with_what_it_tells_of(message):
+    assert kept(message) == [message]
 
 
 LEFT_ALONE = {
