@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
-from uuid import uuid4
 
+from benchmarks.days_apart import kept, retires, told
 from benchmarks.tables import table
 from memkit import Memory
 from memkit.embedding.choice import as_embedder
@@ -20,29 +20,13 @@ _CASES = Path(__file__).with_name("languages.json")
 
 def figures(memory: Memory, cases: dict[str, list]) -> Iterator[tuple[str, float]]:
     """The shares for one language."""
-    yield "lasting statements learned", fmean(_kept(memory, one) == 1 for one in cases["lasting"])
-    yield "other talk kept", fmean(_kept(memory, one) > 0 for one in cases["fleeting"])
-    yield "changes that retire", fmean(_retires(memory, *pair) for pair in cases["changes"])
-    yield "additions that retire", fmean(_retires(memory, *pair) for pair in cases["additions"])
-    view = _told(memory, *cases["lasting"], *cases["pleasantries"][::2], learn=False)
+    yield "lasting statements learned", fmean(kept(memory, one) == 1 for one in cases["lasting"])
+    yield "other talk kept", fmean(kept(memory, one) > 0 for one in cases["fleeting"])
+    yield "changes that retire", fmean(retires(memory, *pair) for pair in cases["changes"])
+    yield "additions that retire", fmean(retires(memory, *pair) for pair in cases["additions"])
+    view = told(memory, *cases["lasting"], *cases["pleasantries"][::2], learn=False)
     for kind in ("pleasantries", "questions"):
         yield f"{kind} with no block", fmean(not view.context(m).recall_block for m in cases[kind])
-
-
-def _told(memory: Memory, *messages: str, learn: bool = True) -> Memory:
-    view = memory.within(space=uuid4().hex)
-    view.record_many(({"text": text, "session": text} for text in messages), learn=learn)
-    view.flush()
-    return view
-
-
-def _kept(memory: Memory, message: str) -> int:
-    return len(_told(memory, message).entries(types=["concept", "quote"]))
-
-
-def _retires(memory: Memory, old: str, new: str) -> bool:
-    view = _told(memory, old, new)
-    return any(view.history(entry.id) for entry in view.entries(types=["concept", "quote"]))
 
 
 if __name__ == "__main__":

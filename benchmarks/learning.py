@@ -1,10 +1,11 @@
 """What is learned of a person, and kept true: python -m benchmarks.learning DATA [--show]
 
-Conversations are recorded with learning on. Every second one of `prefeval` and `carmem` was read
-while the training text was written, so the figures are from the others. The session blocks that are
-measured have been read too, and some rules changed after. Whether a line of a session block is
-worth knowing is model-labelled. Labels are kept by hash, so that no text of the data is in this
-repository; `--show` prints the lines that have none.
+Conversations are recorded with learning on. Every second one was studied while the training text
+was written, so the figures are from the others. Whether a line of a session block is worth knowing
+is model-labelled, by the majority of three. It is if it tells something definite about the person,
+or is a standing wish. It is not if it is vague, a mood, a reaction, a step of the task at hand, a
+trivial episode or a fragment, or when in doubt. Labels are kept by hash, so that no text of the
+data is in this repository; `--show` prints the lines that have none.
 """
 
 import hashlib
@@ -17,7 +18,7 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-from benchmarks import shown, workbench
+from benchmarks import days_apart, shown, workbench
 from benchmarks.conversations import Conversation, as_message
 from benchmarks.tables import table
 from benchmarks.workbench import Workbench
@@ -154,7 +155,10 @@ def cost(conversation: Conversation) -> tuple[float, float]:
 
 def measure(bench: Workbench, *, show: bool = False) -> str:
     """The tables, for whichever of the sources the data has."""
-    return "\n\n".join([table(["", "", ""], _figures(bench)), worth_knowing(bench, show=show)])
+    with bench.learning() as memory:
+        written = days_apart.measure(memory)
+    figures = table(["", "", ""], _figures(bench))
+    return "\n\n".join([figures, worth_knowing(bench, show=show), written])
 
 
 def _figures(bench: Workbench) -> Iterator[tuple[str, str, object]]:
