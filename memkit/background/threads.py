@@ -4,10 +4,10 @@ A pool's threads would be joined at exit, so that a hung call kept the process a
 """
 
 import os
+import queue
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from queue import Empty, SimpleQueue
 
 _IDLE_SECONDS = 60.0
 
@@ -15,7 +15,8 @@ _IDLE_SECONDS = 60.0
 class _Helper(threading.Thread):
     def __init__(self) -> None:
         super().__init__(daemon=True)
-        self.tasks: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
+        # Looked up only now, since gevent may replace the class after memkit is imported.
+        self.tasks: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
 
     def run(self) -> None:
         while self._serve():
@@ -25,7 +26,7 @@ class _Helper(threading.Thread):
         """Carry out one task, and keep nothing of it. False when the thread is to end."""
         try:
             task = self.tasks.get(timeout=_IDLE_SECONDS)
-        except Empty:
+        except queue.Empty:
             with suppress(ValueError):  # A caller has just taken it.
                 _idle.remove(self)
                 return False

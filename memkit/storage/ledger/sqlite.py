@@ -98,7 +98,7 @@ class SQLite:
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """One connection is kept out of the pool, which takes longer to lend it than a read."""
-        pool = self.engine.pool
+        pool: Any = self.engine.pool
         try:
             connection = self._spare.pop()
         except IndexError:
@@ -109,7 +109,9 @@ class SQLite:
             lent: Any = connection.connection
             if type(lent.dbapi_connection) is sqlite3.Connection and not lent.is_detached:
                 connection.rollback()
-                is_kept = not self._spare and pool is self.engine.pool
+                # One who waits for an empty pool would not see the spare.
+                is_wanted = pool.checkedout() >= pool.size()
+                is_kept = not (self._spare or is_wanted) and pool is self.engine.pool
         finally:
             if is_kept:
                 self._spare.append(connection)
@@ -117,10 +119,12 @@ class SQLite:
                 connection.close()
 
     def disconnect(self) -> None:
+        pool = self.engine.pool
+        self.engine.dispose()  # From here on, none of that pool's connections becomes the spare.
         with suppress(IndexError):
             while True:
                 self._spare.pop().close()
-        self.engine.dispose()
+        pool.dispose()
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
