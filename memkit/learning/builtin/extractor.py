@@ -53,7 +53,7 @@ class BuiltinExtractor:
         if _is_to_a_person(exchange):  # "Never give up" is then no order to the assistant
             said = [one for one in said if one.judged.kind != "instruction"]
         for statement in {one.text: one for one in said}.values():
-            is_kept = _is_worth_keeping(statement)
+            is_kept = _is_worth_keeping(statement, exchange.at)
             if not (is_kept or _may_overturn(statement)):
                 continue
             standing = held.standing_of(statement)
@@ -71,7 +71,7 @@ def _is_to_a_person(exchange: Exchange) -> bool:
     )
 
 
-def _is_worth_keeping(statement: Statement) -> bool:
+def _is_worth_keeping(statement: Statement, at: datetime | None) -> bool:
     """Whether it is a wish, or lasts and says something by itself."""
     judged = statement.judged
     if statement.is_brief and min(map(judged.chance, ("preference", "request"))) > _FAINT:
@@ -80,7 +80,8 @@ def _is_worth_keeping(statement: Statement) -> bool:
     wished = judged.chance("preference") + statement.is_brief * judged.chance("instruction")
     if wished > (_SLIGHT if statement.is_brief else _SURE):
         return True
-    return judged.stands_alone > (_SLIGHT if judged.is_vital else _SURE)
+    has_an_end = at and judged.kind == "state" and stated_end(statement.text, at, passing=True)
+    return judged.stands_alone > (_SLIGHT if judged.is_vital or has_an_end else _SURE)
 
 
 def _may_overturn(statement: Statement) -> bool:
@@ -111,7 +112,7 @@ def _lesson(statement: Statement, exchange: Exchange) -> Lesson:
         return QuoteLesson(said=statement.text, context=_context(exchange), expires=expires)
     words = len(statement.text.split())
     defining = sum(judged.on(topic) for topic, most in _DEFINING.items() if words <= most)
-    is_theirs = judged.chance("fact", "preference") * defining > _SURE
+    is_theirs = judged.chance("fact", "preference") * defining > _SLIGHT
     # A pin never fades, so it must state a matter of safety, and not just chat about one.
     is_danger = judged.is_vital and judged.stands_alone > _CERTAIN and judged.kind != "withdrawal"
     pinned = is_theirs or is_danger

@@ -134,8 +134,15 @@ def test_a_passing_state_leaves_the_session_block(me, tell, clock):
     assert "pregnant" not in me.context("", session="later").session_block
 
 
-def test_a_stated_end_is_when_it_expires(me, tell, clock):
-    tell("I'm staying in Lisbon for two weeks.")
+@pytest.mark.parametrize("said", ["I'm Ines.", "I'm Raj.", "I'm Zoe.", "I can't have gluten."])
+def test_a_name_or_a_diet_is_pinned(me, tell, said):
+    tell(said)
+    assert [one.pinned for one in me.top()] == [True]
+
+
+@pytest.mark.parametrize("said", ["I'm staying in Lisbon", "My boots are at the cobbler's"])
+def test_a_stated_end_is_when_it_expires(me, tell, clock, said):
+    tell(f"{said} for two weeks.")
     [stay] = me.entries(types=["concept"])
     assert timedelta(days=14) <= stay.expires_at - clock() <= timedelta(days=15)
 
