@@ -68,8 +68,10 @@ _PATTERNS = {
         re.IGNORECASE,
     ),
 }
-_WISHES = 0.8
+_WISHES = 0.65
 """Every request for advice favours each wish, so a false one takes a true one's place."""
+_RUNS_ON = 25
+_OWN_STRETCH = re.compile(r"(?:^|(?<=, ))(?:\w+ )?i\b[^,]*", re.IGNORECASE)
 _ENDS_ASKING = re.compile(r"[?？؟]\s*+(?:\[[^\[\]]*+\])?$")
 
 
@@ -98,7 +100,10 @@ def _judged(text: str) -> Iterator[Feature]:
         whole = reading.whole
         if whole.tells_of_change:
             yield Feature.CHANGE
-        for clause in reading.clauses() if whole.lasts > judgement.FLEETS else ():
+        clauses = reading.clauses() if whole.lasts > judgement.FLEETS else []
+        if len(reading.words.spans) > _RUNS_ON:  # the rest of it would drown a wish
+            clauses += [judgement.read(own).whole for own in _OWN_STRETCH.findall(sentence)]
+        for clause in clauses:
             is_limit = clause.is_vital or clause.lasts * clause.on("diet") > 0.5
             if is_limit or clause.chance("instruction", "preference") > _WISHES:
                 yield Feature.RULE if clause.kind == "instruction" else Feature.LIKING

@@ -112,10 +112,10 @@ def _lesson(statement: Statement, exchange: Exchange) -> Lesson:
         return QuoteLesson(said=statement.text, context=_context(exchange), expires=expires)
     words = len(statement.text.split())
     defining = sum(judged.on(topic) for topic, most in _DEFINING.items() if words <= most)
-    is_theirs = judged.chance("fact", "preference") * defining > _SLIGHT
-    # A pin never fades, so it must state a matter of safety, and not just chat about one.
-    is_danger = judged.is_vital and judged.stands_alone > _CERTAIN and judged.kind != "withdrawal"
-    pinned = is_theirs or is_danger
+    # A pin never fades, so it must state such a matter, and not just chat about one.
+    is_plain = judged.stands_alone > _CERTAIN
+    is_theirs = judged.chance("fact", "preference") * defining > (_SLIGHT if is_plain else _SURE)
+    pinned = is_theirs or (is_plain and judged.is_vital and judged.kind != "withdrawal")
     pinned &= not (statement.text.endswith("?") and "," not in statement.text)
     # Health is handled with special care, so it is no topic to guess at.
     topic = None if judged.topic == "health" and judged.on("health") < LASTS else judged.topic
