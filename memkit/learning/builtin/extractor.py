@@ -119,10 +119,12 @@ def _lesson(statement: Statement, exchange: Exchange) -> Lesson:
     pinned &= not (statement.text.endswith("?") and "," not in statement.text)
     # Health is handled with special care, so it is no topic to guess at.
     topic = None if judged.topic == "health" and judged.on("health") < LASTS else judged.topic
+    if pinned:
+        topic = max(_DEFINING, key=judged.on) if is_theirs else "health"
     return ConceptLesson(
         text=statement.text,
         kind="project" if judged.kind == "project" else "user",
-        topic="health" if pinned and not is_theirs else topic,
+        topic=topic,
         pinned=pinned,
         expires=expires,
         weight=_weight(statement),

@@ -137,7 +137,8 @@ def test_a_passing_state_leaves_the_session_block(me, tell, clock):
 @pytest.mark.parametrize("said", ["I'm Ines.", "I'm Raj.", "I'm Zoe.", "I can't have gluten."])
 def test_a_name_or_a_diet_is_pinned(me, tell, said):
     tell(said)
-    assert [one.pinned for one in me.top()] == [True]
+    [one] = me.top()
+    assert (one.pinned, one.topic) == (True, "diet" if "gluten" in said else "name")
 
 
 @pytest.mark.parametrize("said", ["I'm staying in Lisbon", "My boots are at the cobbler's"])
