@@ -67,7 +67,8 @@ _REMINDING = re.compile(
 )
 _STANDING = re.compile(r"\b(?:always|never|whenever|from now on)\b", re.IGNORECASE)
 _GOES_ON = re.compile(
-    r"(?:please )?(?:always|never) .*:|(?:i|we) have (?:two|three|four|five|\d) \w+:", re.IGNORECASE
+    r"(?:please )?(?:always|never) .*:|(?:i|we) have \w+ (?:kids|children|pets|dogs|cats):",
+    re.IGNORECASE,
 )
 """What follows such a colon completes the sentence."""
 _OWN_WORDS_FOLLOW = re.compile(

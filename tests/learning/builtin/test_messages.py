@@ -281,6 +281,11 @@ def test_a_detail_stays_with_what_it_tells_of(message):
     assert kept(message) == [message]
 
 
+def test_a_colon_after_ones_children_introduces_no_paste_but_one_after_emails_does():
+    assert "I live in Faro." in kept("I have six kids: Rui is the eldest. I live in Faro.")
+    assert kept("I have two emails: I am a doctor. I live in Rome.") in ([], ["I have two emails"])
+
+
 LEFT_ALONE = {
     "only worded like a rule or a fact": """
         Never Let Me Go was sad.
