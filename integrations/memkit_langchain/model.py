@@ -52,9 +52,15 @@ def with_memory(
         raise InvalidInput(f"model must be a LangChain chat model, not {type(model).__name__}.")
     refuse_a_second_memory(inner)
     settings = Settings(
-        memory, record, strict, USER_ID_FROM, keep_secrets, replay, record_tools,
+        memory,
+        record,
+        strict,
+        USER_ID_FROM,
+        keep_secrets,
+        replay,
+        record_tools,
         act_for_others=act_for_others,
-    )  # fmt: skip
+    )
     return ModelWithMemory(inner, replace(settings, extractor=use_extractor(settings, extractor)))
 
 

@@ -68,6 +68,8 @@ _PATTERNS = {
         re.IGNORECASE,
     ),
 }
+_FLEETS = 0.2
+"""Most sentences are less likely than this to last, and need not be cut into clauses."""
 _WISHES = 0.65
 """Every request for advice favours each wish, so a false one takes a true one's place."""
 _RUNS_ON = 25
@@ -100,7 +102,7 @@ def _judged(text: str) -> Iterator[Feature]:
         whole = reading.whole
         if whole.tells_of_change:
             yield Feature.CHANGE
-        clauses = reading.clauses() if whole.lasts > judgement.FLEETS else []
+        clauses = reading.clauses() if whole.lasts > _FLEETS else []
         if len(reading.words.spans) > _RUNS_ON:  # the rest of it would drown a wish
             clauses += [judgement.read(own).whole for own in _OWN_STRETCH.findall(sentence)]
         for clause in clauses:

@@ -20,8 +20,6 @@ MATTERS = ("little", "much", "safety")
 CHANGES = ALONE = ("no", "yes")
 OUTPUTS = (KINDS, TOPICS, MATTERS, CHANGES, ALONE)
 
-FLEETS = 0.2
-"""By their words alone, most sentences are less likely than this to last: they need no more."""
 MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
 
 _SIZES = [len(names) for names in OUTPUTS]
