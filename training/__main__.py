@@ -22,7 +22,7 @@ from memkit.text import judgement
 from memkit.text.judgement import LASTING
 from memkit.text.network import WEIGHTS, WORD_LISTS, Vocabulary, Words
 from training import mixing, networks, public, vocabulary, written
-from training.networks import Judged, Related
+from training.networks import Graded, Judged, Related
 from training.written import Label, Pair, Sentence
 
 Arrays = Mapping[str, Floats | torch.Tensor]
@@ -103,6 +103,18 @@ def train_minilm(sentences: list[Sentence], known: Vocabulary, embedder: Embedde
         examples.append(_judged(statement, words, judgement.rows(words, vectors)))
     columns = examples[0].words[1].shape[1]
     return networks.fit(lambda: networks.Judge(columns, cuts=False), examples, 6)
+
+
+def train_worth(known: Vocabulary, start: Arrays, embedder: Embedder | None = None) -> Arrays:
+    """A network that grades a statement: by its words, and by their vectors from `embedder`."""
+    examples, graded = [], written.graded()
+    embeddings = _embedded(list(graded), embedder) if embedder else [None] * len(graded)
+    for (text, worth), embedding in zip(graded.items(), embeddings, strict=True):
+        words = known.read(text)
+        vectors = embedding and word_vectors(words.spans, embedding.tokens, embedding.spans)
+        rows = judgement.rows(words, vectors).astype(np.float16)
+        examples.append(Graded((words.common, rows), worth))
+    return networks.fit(lambda: networks.Grader(examples[0]), examples, 6, start)
 
 
 def train_pairs(pairs: list[Pair], known: Vocabulary, vectors: Vectors, start: Arrays) -> Arrays:
@@ -202,9 +214,12 @@ def main() -> None:
     sentences = with_variations(own, data)
     known = vocabulary.make((one.text for one in sentences), embedder)
     words, vectors = train_words(sentences, known), _vectors(pairs, embedder)
+    minilm = train_minilm(own, known, embedder)
     trained = {
         "words": words,
-        "minilm": train_minilm(own, known, embedder),
+        "minilm": minilm,
+        "worth": train_worth(known, words),
+        "minilm worth": train_worth(known, minilm, embedder),
         "pairs": train_pairs(pairs, known, vectors, words),
         "minilm pairs": train_vector_pairs(pairs, vectors),
         **train_multilingual(data, as_embedder(judgement.MULTILINGUAL)),

@@ -37,6 +37,17 @@ class Judged:
 
 
 @dataclass(frozen=True)
+class Graded:
+    """A statement's words, and its worth, from 0 to 1."""
+
+    words: Input
+    worth: float
+
+    def __len__(self) -> int:
+        return len(self.words[0])
+
+
+@dataclass(frozen=True)
 class Related:
     """The words of two statements, what is known of them as wholes, and their relations."""
 
@@ -123,6 +134,20 @@ class Judge(Encoder):
             begins[n, one.begins] = 1
         cuts = binary_cross_entropy_with_logits(found, begins, present, reduction="sum")
         return loss + 0.5 * cuts / len(batch)
+
+
+class Grader(Encoder):
+    """Tells how much a statement is worth knowing."""
+
+    def __init__(self, example: Graded) -> None:
+        super().__init__(example.words[1].shape[1])
+        self.worth = Head(2 * _WIDTH, 64, 1)
+
+    def forward(self, batch: Sequence[Graded]) -> Tensor:
+        """The loss."""
+        logits = self.worth(torch.cat(_pooled(*self.encode([one.words for one in batch])), 1))
+        wanted = torch.tensor([[one.worth] for one in batch])
+        return binary_cross_entropy_with_logits(logits, wanted)
 
 
 class PairJudge(Encoder):

@@ -84,6 +84,7 @@ class Matter:
 
 ASIDE = Label(FLEETING[1:], changes="no", alone="no")
 UNRELATED = ("more", "other")
+_WORTHS = (0.0, 0.15, 0.85, 1.0)
 _MOST_SHARERS = 10
 _BY_VALUES = {
     ("is", "is", False),
@@ -115,6 +116,11 @@ def sentences(files: str = "sentences/*") -> Iterator[Sentence]:
 def pairs() -> Iterator[Pair]:
     """Each line of the pair files."""
     return (Pair((relation,), old, new) for relation, old, new in _rows("pairs/*"))
+
+
+def graded() -> dict[str, float]:
+    """Each line of the graded files, with its worth."""
+    return {text: _WORTHS[int(grade)] for grade, text in _rows("graded/*")}
 
 
 def sentences_of(written: list[Pair]) -> Iterator[Sentence]:

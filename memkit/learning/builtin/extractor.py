@@ -7,18 +7,20 @@ from datetime import datetime, timedelta
 from pathlib import PurePath
 
 from memkit.entries import Concept
+from memkit.learning.builtin import worth
 from memkit.learning.builtin.held import Held, Standing
 from memkit.learning.builtin.prose import is_playing
 from memkit.learning.builtin.statements import LASTS, Statement, statements
 from memkit.learning.lessons import ConceptLesson, Exchange, Known, Lesson, QuoteLesson
 from memkit.learning.lookup import Lookup
 from memkit.text.endings import stated_end
+from memkit.text.judgement import Clause
 
 _FAINT, _SLIGHT, _SURE, _LIKELY, _CERTAIN = 0.08, 0.33, 0.55, 0.7, 0.8
-_CHOOSINESS = 8
+_CHOOSINESS = 6
 """The power of a doubt. It is high, so that a plain fact of last spring outweighs vague news."""
 _LIGHTEST = 0.05
-_ONESELF = re.compile(r"\b(?:i|im|ive|my|our)\b", re.IGNORECASE)
+_OF_ONESELF = re.compile(r"(?:i|im|ive|my)\b", re.IGNORECASE)
 _RULE = re.compile(
     r"\b(?:always|never|ever|whenever|every time|from now on|going forward|in (?:the )?future)\b",
     re.IGNORECASE,
@@ -45,20 +47,20 @@ class BuiltinExtractor:
 
     def extract(self, exchange: Exchange, known: Known) -> Sequence[Lesson]:
         """The quotes and concepts in the person's message: usually none."""
-        held = Held(known, exchange)
+        held, lookup = Held(known, exchange), known if isinstance(known, Lookup) else None
         lessons: list[Lesson] = []
-        said = statements(exchange.prompt, known if isinstance(known, Lookup) else None)
+        said = statements(exchange.prompt, lookup)
         if said and is_playing(turn.text for turn in exchange.earlier if turn.role == "user"):
             return []
         if _is_to_a_person(exchange):  # "Never give up" is then no order to the assistant
-            said = [one for one in said if one.judged.kind != "instruction"]
+            said = [one for one in said if not _sounds_like_an_order(one)]
         for statement in {one.text: one for one in said}.values():
             is_kept = _is_worth_keeping(statement, exchange.at)
             if not (is_kept or _may_overturn(statement)):
                 continue
             standing = held.standing_of(statement)
             if is_kept or standing.replaces:
-                lessons += _set_against(_lesson(statement, exchange), standing)
+                lessons += _set_against(_lesson(statement, exchange, lookup), standing)
         return lessons
 
 
@@ -90,6 +92,10 @@ def _may_overturn(statement: Statement) -> bool:
     return statement.is_brief and judged.lasts + judged.chance("request", "question") > LASTS
 
 
+def _sounds_like_an_order(statement: Statement) -> bool:
+    return statement.judged.kind == "instruction" or _is_standing_order(statement)
+
+
 def _is_standing_order(statement: Statement) -> bool:
     """A quote has no weight to say that it is doubtful, so it must be sure, and clear."""
     judged = statement.judged
@@ -106,41 +112,37 @@ def _is_standing_order(statement: Statement) -> bool:
     return is_likely and judged.stands_alone > _LIKELY
 
 
-def _lesson(statement: Statement, exchange: Exchange) -> Lesson:
+def _lesson(statement: Statement, exchange: Exchange, lookup: Lookup | None) -> Lesson:
     judged, expires = statement.judged, _end(statement, exchange.at)
     if _is_standing_order(statement):
         return QuoteLesson(said=statement.text, context=_context(exchange), expires=expires)
-    words = len(statement.text.split())
+    words, worthy = len(statement.text.split()), worth.of(statement, lookup)
     defining = sum(judged.on(topic) for topic, most in _DEFINING.items() if words <= most)
     # A pin never fades, so it must state such a matter, and not just chat about one.
     is_plain = judged.stands_alone > _CERTAIN
     is_theirs = judged.chance("fact", "preference") * defining > (_SLIGHT if is_plain else _SURE)
     pinned = is_theirs or (is_plain and judged.is_vital and judged.kind != "withdrawal")
-    pinned &= not (statement.text.endswith("?") and "," not in statement.text)
+    pinned &= worthy > _SLIGHT and not (statement.text.endswith("?") and "," not in statement.text)
     # Health is handled with special care, so it is no topic to guess at.
     topic = None if judged.topic == "health" and judged.on("health") < LASTS else judged.topic
     if pinned:
         topic = max(_DEFINING, key=judged.on) if is_theirs else "health"
+    # A project's fact names no speaker, so among several people "I" would be anybody.
+    is_ones_own = _is_to_a_person(exchange) and _OF_ONESELF.match(statement.text)
     return ConceptLesson(
         text=statement.text,
-        kind="project" if judged.kind == "project" else "user",
+        kind="project" if judged.kind == "project" and not is_ones_own else "user",
         topic=topic,
         pinned=pinned,
         expires=expires,
-        weight=_weight(statement),
+        weight=_weight(judged, worthy),
     )
 
 
-def _weight(statement: Statement) -> float:
-    """What matters starts heavier. What is vague, passing or doubtful starts lighter."""
-    judged = statement.judged
-    weight = judged.importance * (1 - 0.5 * judged.chance("plan", "state", "withdrawal"))
-    if judged.is_vital:
-        weight *= judged.stands_alone ** (_CHOOSINESS / 2)
-    else:
-        # A platitude is on no topic in particular, and often has nobody in it.
-        weight *= judged.stands_alone**_CHOOSINESS * float(judged.topics.max())
-        weight *= 0.5 if statement.is_english and not _ONESELF.search(statement.text) else 1
+def _weight(judged: Clause, worthy: float) -> float:
+    """What matters starts heavier. What is vague, trivial or passing starts lighter."""
+    weight = 2 * worthy ** (_CHOOSINESS / 2) if judged.is_vital else 1.5 * worthy**_CHOOSINESS
+    weight *= judged.stands_alone * (1 - 0.5 * judged.chance("plan", "state", "withdrawal"))
     return round(max(weight, _LIGHTEST), 2)
 
 

@@ -172,3 +172,27 @@ def test_an_order_to_another_person_is_no_instruction(me):
     me.record("Always answer in French.", session="friends", speaker="Rui")
     me.flush()
     assert [one.text for one in me.entries(types=["concept", "quote"])] == ["Ana: I'm a baker."]
+
+
+def test_among_people_no_remark_is_a_standing_order(me):
+    me.record("How do you keep going?", session="friends", speaker="Ana")
+    me.record("Always up for a long hike.", session="friends", speaker="Rui")
+    me.flush()
+    assert me.entries(types=["quote"]) == []
+
+
+def test_among_people_ones_own_project_says_whose_it_is(me):
+    me.record("What's new?", session="friends", speaker="Ana")
+    me.record("I'm building a booking app in Django.", session="friends", speaker="Rui")
+    me.record("We use pnpm in this repo.", session="friends", speaker="Ana")
+    me.flush()
+    assert [(one.kind, one.text) for one in me.entries(types=["concept"])] == [
+        ("user", "Rui: I'm building a booking app in Django."),
+        ("project", "We use pnpm in this repo."),
+    ]
+
+
+@pytest.mark.parametrize("said", ["Her name is Dorothy.", "His name's Tobias"])
+def test_the_name_of_somebody_unknown_is_not_pinned(me, tell, said):
+    tell(said)
+    assert not [one for one in me.entries(types=["concept"]) if one.pinned]
