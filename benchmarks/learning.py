@@ -13,7 +13,8 @@ import json
 import re
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -24,8 +25,6 @@ from benchmarks.tables import table
 from benchmarks.workbench import Workbench
 from memkit import Concept, Memory, Quote
 from memkit.embedding import MiniLM
-from memkit.learning.builtin import BuiltinExtractor
-from memkit.learning.lessons import Exchange, Known, Lesson
 
 LABELS = Path(__file__).with_name("learning_labels.json")
 CHATS = ("locomo", "beam", "longmemeval")
@@ -60,16 +59,6 @@ class Taught:
         texts = [turn.text for turn in self.conversation.turns if turn.id in turns]
         texts += [entry.text for turn in turns for entry in self.lessons.get(turn, ())]
         return any(shown.is_shown(text, asked.context) for text in texts)
-
-
-class _Timed(BuiltinExtractor):
-    spent = 0.0
-
-    def extract(self, exchange: Exchange, known: Known) -> Sequence[Lesson]:
-        started = time.thread_time()
-        lessons = super().extract(exchange, known)
-        self.spent += time.thread_time() - started
-        return lessons
 
 
 def preferences(taught: Sequence[Taught]) -> dict[str, float]:
@@ -120,37 +109,40 @@ def worth_knowing(bench: Workbench, *, show: bool = False) -> str:
     """How full the session block is, and how much of it a friend or colleague would want."""
     labels, rows = json.loads(LABELS.read_text(encoding="utf-8")), []
     with bench.learning() as memory:
-        for source in filter(bench.of, CHATS):
-            blocks = [session_lines(bench, memory, one) for one in _unread(bench, source)]
+        for source, when in product(filter(bench.of, CHATS), ("at the end", "halfway")):
+            told = [_halved(one) if when == "halfway" else one for one in _unread(bench, source)]
+            blocks = [session_lines(bench, memory, one) for one in told]
             lines = {_hash(text): text for block in blocks for text in block}
             good, bad = (len(lines.keys() & labels[name]) for name in ("worth knowing", "not"))
-            share = good / (good + bad) if good + bad else None
-            rows.append([source, round(fmean(map(len, blocks))), share, len(lines) - good - bad])
+            size, share = round(fmean(map(len, blocks))), f"{good} of {good + bad}"
+            rows.append([f"{source}, {when}", size, share, len(lines) - good - bad])
             for key in lines.keys() - labels["worth knowing"] - set(labels["not"]) if show else ():
                 print(key, lines[key])
     return table(["", "lines in a session block", "worth knowing", "lines with no label"], rows)
 
 
-def cost(conversation: Conversation) -> tuple[float, float]:
-    """The CPU time of judging the messages, and of all their learning, over that of embedding them.
+def cost(conversations: Sequence[Conversation]) -> tuple[float, float]:
+    """The CPU time of learning from the first messages, and that of embedding them.
 
-    All includes the queue, and storing and embedding whatever is learned.
+    It includes the queue, and storing and embedding whatever is learned.
     """
-    said = [turn for turn in conversation.turns if turn.role == "user"][:_TIMED]
-    embedder = MiniLM(threads=1)
+    embedder, learning, texts = MiniLM(threads=1), 0.0, []
     with TemporaryDirectory() as folder, Memory(folder, embedder=embedder) as memory:
-        memory.record_many(map(as_message, said), learn=False)
-        memory.flush()
-        timed = _Timed()
-        memory.learn_with(timed)
-        started = time.process_time()
-        memory.relearn()
-        memory.flush()
-        learning = time.process_time() - started
+        for conversation in conversations:
+            view = memory.within(space=conversation.id)
+            said = [one for one in conversation.turns if one.role == "user"][: _TIMED - len(texts)]
+            texts += [turn.text for turn in said]
+            view.record_many(map(as_message, said), learn=False)
+            view.flush()
+            started = time.process_time()
+            view.relearn()
+            view.flush()
+            learning += time.process_time() - started
+            if len(texts) == _TIMED:
+                break
     started = time.process_time()
-    embedder.embed_passages([turn.text for turn in said])
-    embedding = time.process_time() - started
-    return timed.spent / embedding, learning / embedding
+    embedder.embed_passages(texts)
+    return learning, time.process_time() - started
 
 
 def measure(bench: Workbench, *, show: bool = False) -> str:
@@ -166,9 +158,14 @@ def _figures(bench: Workbench) -> Iterator[tuple[str, str, object]]:
         for source, figures in (("prefeval", preferences), ("carmem", changes)):
             if taught := [Taught.by(bench, memory, one) for one in _unread(bench, source)]:
                 yield from ((source, *figure) for figure in figures(taught).items())
-    for source in bench.sources:
-        for what, ratio in zip(("judging", "all learning"), cost(bench.of(source)[0]), strict=True):
-            yield source, f"{what} ÷ embedding", f"{ratio:.1f}"
+    costs = {source: cost(bench.of(source)) for source in bench.sources}
+    costs["all"] = tuple(map(sum, zip(*costs.values(), strict=True)))
+    for source, (learning, embedding) in costs.items():
+        yield source, "learning ÷ embedding", f"{learning / embedding:.1f}"
+
+
+def _halved(whole: Conversation) -> Conversation:
+    return replace(whole, id=f"half of {whole.id}", turns=whole.turns[: len(whole.turns) // 2])
 
 
 def _unread(bench: Workbench, source: str) -> list[Conversation]:
