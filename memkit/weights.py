@@ -28,10 +28,13 @@ def reinforced(weight: float, policy: Policy) -> float:
 
 
 def said_again(weight: float, first: float, at: datetime, now: datetime, policy: Policy) -> float:
-    """The weight once the person repeats it: no less than it began with, and confirmed."""
-    anew = decayed(reinforced(first, policy), at, now, policy.half_life_days, policy)
-    step = (reinforced(weight, policy) - weight) * anew / reinforced(first, policy)
-    return max(anew, weight + step)
+    """The weight once the person repeats it: no less than it began with, and confirmed.
+
+    What began light gains little, or a pet phrase would come to outweigh a job.
+    """
+    anew = decayed(first, at, now, policy.half_life_days, policy)
+    held, share = max(anew, weight), anew / max(first, policy.initial_weight)
+    return held + (reinforced(held, policy) - held) * share
 
 
 def starting(importance: float, policy: Policy) -> float:

@@ -16,9 +16,9 @@ from memkit.text.terms import terms
 _CONSIDERED = 400
 _MOST_PINS = 100
 """More lines than this fit no block. Which pins they are is decided among all of them."""
-_CROWDING, _LEAST_CROWDED = 0.75, 0.4
+_CROWDING, _LEAST_CROWDED = 0.75, 0.6
 """From the third on one subject, each concept counts for less of its weight, down to a floor."""
-_ENOUGH_NEWS, _LEAST_SHARE = 0.75, 0.25
+_ENOUGH_NEWS, _LEAST_SHARE = 0.75, 0.5
 """So does one that mostly repeats the words of those that are chosen."""
 _FADED = 1.5
 _OPENING = 200

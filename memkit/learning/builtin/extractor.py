@@ -17,7 +17,7 @@ from memkit.text.endings import stated_end
 from memkit.text.judgement import Clause
 
 _FAINT, _SLIGHT, _SURE, _LIKELY, _CERTAIN = 0.08, 0.33, 0.55, 0.7, 0.8
-_CHOOSINESS = 6
+_CHOOSINESS = 7
 """The power of a doubt. It is high, so that a plain fact of last spring outweighs vague news."""
 _LIGHTEST = 0.05
 _OF_ONESELF = re.compile(r"(?:i|im|ive|my)\b", re.IGNORECASE)
@@ -55,12 +55,13 @@ class BuiltinExtractor:
         if _is_to_a_person(exchange):  # "Never give up" is then no order to the assistant
             said = [one for one in said if not _sounds_like_an_order(one)]
         for statement in {one.text: one for one in said}.values():
-            is_kept = _is_worth_keeping(statement, exchange.at)
+            worthy = worth.of(statement, lookup)
+            is_kept = _is_worth_keeping(statement, worthy, exchange.at)
             if not (is_kept or _may_overturn(statement)):
                 continue
             standing = held.standing_of(statement)
             if is_kept or standing.replaces:
-                lessons += _set_against(_lesson(statement, exchange, lookup), standing)
+                lessons += _set_against(_lesson(statement, worthy, exchange), standing)
         return lessons
 
 
@@ -73,7 +74,7 @@ def _is_to_a_person(exchange: Exchange) -> bool:
     )
 
 
-def _is_worth_keeping(statement: Statement, at: datetime | None) -> bool:
+def _is_worth_keeping(statement: Statement, worthy: float, at: datetime | None) -> bool:
     """Whether it is a wish, or lasts and says something by itself."""
     judged = statement.judged
     if statement.is_brief and min(map(judged.chance, ("preference", "request"))) > _FAINT:
@@ -83,7 +84,8 @@ def _is_worth_keeping(statement: Statement, at: datetime | None) -> bool:
     if wished > (_SLIGHT if statement.is_brief else _SURE):
         return True
     has_an_end = at and judged.kind == "state" and stated_end(statement.text, at, passing=True)
-    return judged.stands_alone > (_SLIGHT if judged.is_vital or has_an_end else _SURE)
+    is_wanted = judged.is_vital or has_an_end or worthy > _LIKELY
+    return judged.stands_alone > (_SLIGHT if is_wanted else _SURE)
 
 
 def _may_overturn(statement: Statement) -> bool:
@@ -112,11 +114,11 @@ def _is_standing_order(statement: Statement) -> bool:
     return is_likely and judged.stands_alone > _LIKELY
 
 
-def _lesson(statement: Statement, exchange: Exchange, lookup: Lookup | None) -> Lesson:
+def _lesson(statement: Statement, worthy: float, exchange: Exchange) -> Lesson:
     judged, expires = statement.judged, _end(statement, exchange.at)
     if _is_standing_order(statement):
         return QuoteLesson(said=statement.text, context=_context(exchange), expires=expires)
-    words, worthy = len(statement.text.split()), worth.of(statement, lookup)
+    words = len(statement.text.split())
     defining = sum(judged.on(topic) for topic, most in _DEFINING.items() if words <= most)
     # A pin never fades, so it must state such a matter, and not just chat about one.
     is_plain = judged.stands_alone > _CERTAIN
@@ -141,8 +143,8 @@ def _lesson(statement: Statement, exchange: Exchange, lookup: Lookup | None) -> 
 
 def _weight(judged: Clause, worthy: float) -> float:
     """What matters starts heavier. What is vague, trivial or passing starts lighter."""
-    weight = 2 * worthy ** (_CHOOSINESS / 2) if judged.is_vital else 1.5 * worthy**_CHOOSINESS
-    weight *= judged.stands_alone * (1 - 0.5 * judged.chance("plan", "state", "withdrawal"))
+    weight = 2 * worthy ** (_CHOOSINESS / 2) if judged.is_vital else 1.8 * worthy**_CHOOSINESS
+    weight *= judged.stands_alone**0.5 * (1 - 0.5 * judged.chance("plan", "state", "withdrawal"))
     return round(max(weight, _LIGHTEST), 2)
 
 
