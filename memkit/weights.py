@@ -30,10 +30,10 @@ def reinforced(weight: float, policy: Policy) -> float:
 def said_again(weight: float, first: float, at: datetime, now: datetime, policy: Policy) -> float:
     """The weight once the person repeats it: no less than it began with, and confirmed.
 
-    What began light gains little, or a pet phrase would come to outweigh a job.
+    What began light gains less, or a pet phrase would soon outweigh a job.
     """
     anew = decayed(first, at, now, policy.half_life_days, policy)
-    held, share = max(anew, weight), anew / max(first, policy.initial_weight)
+    held, share = max(anew, weight), anew / first * min(1, math.sqrt(first / policy.initial_weight))
     return held + (reinforced(held, policy) - held) * share
 
 

@@ -20,14 +20,14 @@ def test_what_matters_starts_heavier_and_what_is_said_again_gains(ana):
     assert ("locksmith" in first, "I row" in second, len(rest)) == (True, True, 13)
 
 
-def test_a_pet_phrase_does_not_come_to_outweigh_a_fact(ana):
+def test_a_pet_phrase_gains_but_does_not_soon_outweigh_a_fact(ana):
     chat = Scripted(ana)
     chat.say("I'm a locksmith.", weight=0.6)
     for _ in range(4):
         chat.say("I love my life.", weight=0.05)
     fact, phrase = ana.top()
     assert fact.text == "I'm a locksmith."
-    assert 0.05 < phrase.weight < 0.2
+    assert 0.3 < phrase.weight < 0.4
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from memkit.text.endings import stated_end
 from memkit.text.judgement import Clause
 
 _FAINT, _SLIGHT, _SURE, _LIKELY, _CERTAIN = 0.08, 0.33, 0.55, 0.7, 0.8
-_CHOOSINESS = 7
+_CHOOSINESS = 5
 """The power of a doubt. It is high, so that a plain fact of last spring outweighs vague news."""
 _LIGHTEST = 0.05
 _OF_ONESELF = re.compile(r"(?:i|im|ive|my)\b", re.IGNORECASE)
@@ -53,7 +53,7 @@ class BuiltinExtractor:
         if said and is_playing(turn.text for turn in exchange.earlier if turn.role == "user"):
             return []
         if _is_to_a_person(exchange):  # "Never give up" is then no order to the assistant
-            said = [one for one in said if not _sounds_like_an_order(one)]
+            said = [one for one in said if one.judged.kind != "instruction"]
         for statement in {one.text: one for one in said}.values():
             worthy = worth.of(statement, lookup)
             is_kept = _is_worth_keeping(statement, worthy, exchange.at)
@@ -94,10 +94,6 @@ def _may_overturn(statement: Statement) -> bool:
     return statement.is_brief and judged.lasts + judged.chance("request", "question") > LASTS
 
 
-def _sounds_like_an_order(statement: Statement) -> bool:
-    return statement.judged.kind == "instruction" or _is_standing_order(statement)
-
-
 def _is_standing_order(statement: Statement) -> bool:
     """A quote has no weight to say that it is doubtful, so it must be sure, and clear."""
     judged = statement.judged
@@ -116,7 +112,7 @@ def _is_standing_order(statement: Statement) -> bool:
 
 def _lesson(statement: Statement, worthy: float, exchange: Exchange) -> Lesson:
     judged, expires = statement.judged, _end(statement, exchange.at)
-    if _is_standing_order(statement):
+    if _is_standing_order(statement) and not _is_to_a_person(exchange):
         return QuoteLesson(said=statement.text, context=_context(exchange), expires=expires)
     words = len(statement.text.split())
     defining = sum(judged.on(topic) for topic, most in _DEFINING.items() if words <= most)
@@ -124,7 +120,7 @@ def _lesson(statement: Statement, worthy: float, exchange: Exchange) -> Lesson:
     is_plain = judged.stands_alone > _CERTAIN
     is_theirs = judged.chance("fact", "preference") * defining > (_SLIGHT if is_plain else _SURE)
     pinned = is_theirs or (is_plain and judged.is_vital and judged.kind != "withdrawal")
-    pinned &= worthy > _SLIGHT and not (statement.text.endswith("?") and "," not in statement.text)
+    pinned &= worthy > _FAINT and not (statement.text.endswith("?") and "," not in statement.text)
     # Health is handled with special care, so it is no topic to guess at.
     topic = None if judged.topic == "health" and judged.on("health") < LASTS else judged.topic
     if pinned:
@@ -143,8 +139,11 @@ def _lesson(statement: Statement, worthy: float, exchange: Exchange) -> Lesson:
 
 def _weight(judged: Clause, worthy: float) -> float:
     """What matters starts heavier. What is vague, trivial or passing starts lighter."""
-    weight = 2 * worthy ** (_CHOOSINESS / 2) if judged.is_vital else 1.8 * worthy**_CHOOSINESS
-    weight *= judged.stands_alone**0.5 * (1 - 0.5 * judged.chance("plan", "state", "withdrawal"))
+    if judged.is_vital:
+        weight = 2 * worthy * judged.stands_alone
+    else:
+        weight = 1.8 * worthy**_CHOOSINESS * judged.stands_alone**3
+    weight *= 1 - 0.5 * judged.chance("plan", "state", "withdrawal")
     return round(max(weight, _LIGHTEST), 2)
 
 

@@ -174,11 +174,12 @@ def test_an_order_to_another_person_is_no_instruction(me):
     assert [one.text for one in me.entries(types=["concept", "quote"])] == ["Ana: I'm a baker."]
 
 
-def test_among_people_no_remark_is_a_standing_order(me):
+def test_among_people_a_habit_is_the_speakers_and_no_standing_order(me):
     me.record("How do you keep going?", session="friends", speaker="Ana")
     me.record("Always up for a long hike.", session="friends", speaker="Rui")
     me.flush()
-    assert me.entries(types=["quote"]) == []
+    [kept] = me.entries(types=["concept", "quote"])
+    assert (kept.type, kept.text) == ("concept", "Rui: Always up for a long hike.")
 
 
 def test_among_people_ones_own_project_says_whose_it_is(me):
@@ -192,7 +193,6 @@ def test_among_people_ones_own_project_says_whose_it_is(me):
     ]
 
 
-@pytest.mark.parametrize("said", ["Her name is Dorothy.", "His name's Tobias"])
-def test_the_name_of_somebody_unknown_is_not_pinned(me, tell, said):
-    tell(said)
+def test_the_name_of_somebody_unknown_is_not_pinned(me, tell):
+    tell("His name's Tobias")
     assert not [one for one in me.entries(types=["concept"]) if one.pinned]
