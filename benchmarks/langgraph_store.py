@@ -1,4 +1,4 @@
-"""`MemkitStore` beside LangGraph's `InMemoryStore`, with one embedder and each turn as an item."""
+"""`MemkitStore` beside LangGraph's `InMemoryStore`, on LoCoMo, with each turn as an item."""
 
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -36,7 +36,7 @@ def main() -> None:
         theirs = InMemoryStore(index={"dims": 384, "embed": embed, "fields": ["content"]})
         with Memory(folder, embedder=bench.embedder, clock=bench.clock) as memory:
             for store in (theirs, MemkitStore(memory)):
-                shares = [share for one in bench.conversations for share in found(store, one)]
+                shares = [share for one in bench.of("locomo") for share in found(store, one)]
                 print(f"{type(store).__name__}: {fmean(shares):.3f} of {len(shares)} questions")
 
 
