@@ -33,6 +33,8 @@ _STATUS = re.compile(
 """How some thing stands today: "The invoice is attached"."""
 _OF_OTHERS = re.compile(r"(?:he|she|they|it)\b[^,]* and ", re.IGNORECASE)
 """What follows is said of them too, and is no order: "They are kind and always listen"."""
+_OF_THEM = re.compile(r"(?:he|she)(?:['’]?s)?\b", re.IGNORECASE)
+"""Only the sentence before tells whose allergy it is."""
 _CONDITION = re.compile(r"(?:in|for|from|on|at) ", re.IGNORECASE)
 _AGAINST = re.compile(
     r"\b(?:not|no|without|other than|instead|off|avoid|stop|disable)\b|n['’]t\b", re.IGNORECASE
@@ -74,6 +76,8 @@ def statements(message: str, lookup: Lookup | None) -> list[Statement]:
                     one = _joined(found.pop(), one, f"{last.text} {one.text}")
                 elif not last and _leans(one) and len(before) > _BRIEF / 2:
                     one = replace(one, text=both)
+                elif one.judged.is_vital and _OF_THEM.match(one.text):
+                    one = _embedded(Statement(both, judgement.read(both).whole), both, lookup)
             found.append(one)
         before = sentence.typed
     return [one for one in found if len(one.text) <= _LONGEST and not _is_bare(one)]
@@ -114,9 +118,13 @@ def parts(sentence: str, reading: Reading) -> list[Clause]:
 
 def _in_sentence(sentence: Prose, lookup: Lookup | None) -> Iterator[Statement]:
     reading = judgement.read(sentence.masked.removesuffix(":"))
-    whole, embedder = reading.whole, lookup.embedder if lookup else ""
+    whole = reading.whole
     if whole.chance("foreign") > _FOREIGN:
-        if lookup and MULTILINGUAL in embedder and (embedding := lookup.embed(sentence.masked)):
+        if (
+            lookup
+            and MULTILINGUAL in lookup.embedder
+            and (embedding := lookup.embed(sentence.masked))
+        ):
             judged = judgement.by_meaning(sentence.masked, embedding.vector)
             if judged.lasts > _MAY_LAST:
                 yield Statement(sentence.typed, judged, embedding.vector, is_english=False)
@@ -127,12 +135,12 @@ def _in_sentence(sentence: Prose, lookup: Lookup | None) -> Iterator[Statement]:
     for part in parts(sentence.masked, reading) or ([whole] if objects else []):
         said = sentence[part.start : part.end]
         found = Statement(said.typed if part.start == 0 else said.typed.rstrip("?"), part)
-        yield _embedded(found, said.masked, lookup) if lookup and embedder == MiniLM.name else found
+        yield _embedded(found, said.masked, lookup)
 
 
-def _embedded(statement: Statement, masked: str, lookup: Lookup) -> Statement:
+def _embedded(statement: Statement, masked: str, lookup: Lookup | None) -> Statement:
     """Judged again as it would be stored. If it is, this embedding serves for that too."""
-    embedding = lookup.embed(statement.text)
+    embedding = lookup.embed(statement.text) if lookup and lookup.embedder == MiniLM.name else None
     if not embedding or embedding.tokens is None or embedding.spans is None:
         return statement
     words = vocabulary().read(masked)

@@ -196,3 +196,12 @@ def test_among_people_ones_own_project_says_whose_it_is(me):
 def test_the_name_of_somebody_unknown_is_not_pinned(me, tell):
     tell("His name's Tobias")
     assert not [one for one in me.entries(types=["concept"]) if one.pinned]
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["My daughter is 6. She's allergic to peanuts.", "We have a son, Leo. He has epilepsy."],
+)
+def test_a_relatives_condition_is_pinned_with_whose_it_is(me, tell, said):
+    tell(said)
+    assert [one.text for one in me.entries(types=["concept"]) if one.pinned] == [said]
