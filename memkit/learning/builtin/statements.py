@@ -13,7 +13,7 @@ from memkit.learning.builtin.prose import Prose, own_sentences
 from memkit.learning.lookup import Lookup
 from memkit.text import judgement
 from memkit.text.judgement import MULTILINGUAL, Clause, Reading
-from memkit.text.network import vocabulary
+from memkit.text.network import Words, vocabulary
 
 LASTS = 0.5
 _MAY_LAST = 0.08
@@ -116,6 +116,14 @@ def parts(sentence: str, reading: Reading) -> list[Clause]:
     return found
 
 
+def vectors_of(text: str, words: Words, lookup: Lookup | None) -> tuple[Floats, Floats] | None:
+    """The vector of `text` and one for each of its `words`, if the default embedder serves."""
+    embedding = lookup.embed(text) if lookup and lookup.embedder == MiniLM.name else None
+    if not embedding or embedding.tokens is None or embedding.spans is None:
+        return None
+    return embedding.vector, word_vectors(words.spans, embedding.tokens, embedding.spans)
+
+
 def _in_sentence(sentence: Prose, lookup: Lookup | None) -> Iterator[Statement]:
     reading = judgement.read(sentence.masked.removesuffix(":"))
     whole = reading.whole
@@ -140,13 +148,11 @@ def _in_sentence(sentence: Prose, lookup: Lookup | None) -> Iterator[Statement]:
 
 def _embedded(statement: Statement, masked: str, lookup: Lookup | None) -> Statement:
     """Judged again as it would be stored. If it is, this embedding serves for that too."""
-    embedding = lookup.embed(statement.text) if lookup and lookup.embedder == MiniLM.name else None
-    if not embedding or embedding.tokens is None or embedding.spans is None:
-        return statement
     words = vocabulary().read(masked)
-    vectors = word_vectors(words.spans, embedding.tokens, embedding.spans)
-    judged = judgement.closer(statement.judged, words, vectors)
-    return Statement(statement.text, judged, embedding.vector)
+    if not (found := vectors_of(statement.text, words, lookup)):
+        return statement
+    whole, each = found
+    return Statement(statement.text, judgement.closer(statement.judged, words, each), whole)
 
 
 def _with_subject(clause: Clause, sentence: str) -> Clause:

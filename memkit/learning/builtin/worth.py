@@ -3,9 +3,7 @@
 import numpy as np
 
 from memkit.arrays import Floats
-from memkit.embedding import MiniLM
-from memkit.embedding.words import word_vectors
-from memkit.learning.builtin.statements import Statement
+from memkit.learning.builtin.statements import Statement, vectors_of
 from memkit.learning.lookup import Lookup
 from memkit.text import judgement
 from memkit.text.network import Words, network, vocabulary
@@ -19,11 +17,10 @@ def of(statement: Statement, lookup: Lookup | None) -> float:
         return statement.judged.stands_alone
     words = vocabulary().read(statement.text)
     worth = _graded("worth", words, None)
-    embedding = lookup.embed(statement.text) if lookup and lookup.embedder == MiniLM.name else None
-    if not embedding or embedding.tokens is None or embedding.spans is None:
+    if not (found := vectors_of(statement.text, words, lookup)):
         return worth
-    vectors = word_vectors(words.spans, embedding.tokens, embedding.spans)
-    return worth + _VECTORS_SHARE * (_graded("minilm worth", words, vectors) - worth)
+    _, each = found
+    return worth + _VECTORS_SHARE * (_graded("minilm worth", words, each) - worth)
 
 
 def _graded(name: str, words: Words, vectors: Floats | None) -> float:
