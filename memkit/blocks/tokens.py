@@ -27,9 +27,10 @@ _URL = "https://openaipublic.blob.core.windows.net/encodings/cl100k_base.tiktoke
 _SHA256 = "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"
 _FILE_NAME = sha1(_URL.encode(), usedforsecurity=False).hexdigest()  # as tiktoken's cache names it
 _PIECES = (
-    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+"
-    r"| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
+    r"(?:'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s+$|\s*[\r\n])|\s+(?!\S)|\s"
 )
+"""cl100k's pieces. Grouped, and with nothing possessive, most need no backtracking engine."""
 
 COMMON_WORDS = frozenset(
     """about after again all also always an and another any are around as ask at away back be
