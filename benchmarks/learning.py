@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-from benchmarks import days_apart, shown, workbench
+from benchmarks import days_apart, said_once, shown, workbench
 from benchmarks.conversations import Conversation, as_message
 from benchmarks.tables import table
 from benchmarks.workbench import Workbench
@@ -148,9 +148,9 @@ def cost(conversations: Sequence[Conversation]) -> tuple[float, float]:
 def measure(bench: Workbench, *, show: bool = False) -> str:
     """The tables, for whichever of the sources the data has."""
     with bench.learning() as memory:
-        written = days_apart.measure(memory)
+        written = [said_once.measure(memory), days_apart.measure(memory)]
     figures = table(["", "", ""], _figures(bench))
-    return "\n\n".join([figures, worth_knowing(bench, show=show), written])
+    return "\n\n".join([figures, worth_knowing(bench, show=show), *written])
 
 
 def _figures(bench: Workbench) -> Iterator[tuple[str, str, object]]:
