@@ -6,7 +6,7 @@ python -m training DATA
 import argparse
 import logging
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +27,7 @@ from training.written import Label, Pair, Sentence
 
 Arrays = Mapping[str, Floats | torch.Tensor]
 Vectors = Mapping[str, Floats]
+Read = Mapping[str, tuple[Words, Floats]]
 
 
 def own_sentences() -> list[Sentence]:
@@ -87,33 +88,38 @@ def train_words(sentences: list[Sentence], known: Vocabulary) -> Arrays:
     for sentence in (*sentences, *foreign * 2):
         words = known.read(sentence.text)
         examples.append(_judged(sentence, words, judgement.rows(words)))
+    for line in written.flagged():
+        words = known.read(line.text)
+        examples.append(replace(_judged(line, words, judgement.rows(words)), begins=None))
     return networks.fit(lambda: networks.Judge(examples[0].words[1].shape[1]), examples, 16)
 
 
-def train_minilm(sentences: list[Sentence], known: Vocabulary, embedder: Embedder) -> Arrays:
+def read(texts: Iterable[str], known: Vocabulary, embedder: Embedder) -> Read:
+    """Each text's words, and a row for each with the default embedder's vector for it."""
+    found, distinct = {}, sorted(set(texts))
+    for text, embedding in zip(distinct, _embedded(distinct, embedder), strict=True):
+        words = known.read(text)
+        vectors = word_vectors(words.spans, embedding.tokens, embedding.spans)
+        found[text] = words, judgement.rows(words, vectors).astype(np.float16)
+    return found
+
+
+def train_minilm(alone: list[Sentence], inputs: Read) -> Arrays:
     """The network that judges a statement by itself, with the default embedder's word vectors.
 
     The public text is left out: its labels do not say whether a line can be read alone.
     """
-    examples, alone = [], list(mixing.statements(sentences, random.Random(0)))
-    embeddings = _embedded([one.text for one in alone], embedder)
-    for statement, embedding in zip(alone, embeddings, strict=True):
-        words = known.read(statement.text)
-        vectors = word_vectors(words.spans, embedding.tokens, embedding.spans)
-        examples.append(_judged(statement, words, judgement.rows(words, vectors)))
+    examples = [_judged(one, *inputs[one.text]) for one in alone]
     columns = examples[0].words[1].shape[1]
     return networks.fit(lambda: networks.Judge(columns, cuts=False), examples, 6)
 
 
-def train_worth(known: Vocabulary, start: Arrays, embedder: Embedder | None = None) -> Arrays:
-    """A network that grades a statement: by its words, and by their vectors from `embedder`."""
-    examples, graded = [], written.graded()
-    embeddings = _embedded(list(graded), embedder) if embedder else [None] * len(graded)
-    for (text, worth), embedding in zip(graded.items(), embeddings, strict=True):
-        words = known.read(text)
-        vectors = embedding and word_vectors(words.spans, embedding.tokens, embedding.spans)
-        rows = judgement.rows(words, vectors).astype(np.float16)
-        examples.append(Graded((words.common, rows), worth))
+def train_worth(inputs: Read, start: Arrays) -> Arrays:
+    """A network that grades a statement. It is given as much of each word as `start` was."""
+    examples, columns = [], start["input.weight"].shape[1] - start["common.weight"].shape[1]
+    for text, worth in written.graded().items():
+        words, rows = inputs[text]
+        examples.append(Graded((words.common, rows[:, :columns]), worth))
     return networks.fit(lambda: networks.Grader(examples[0]), examples, 6, start)
 
 
@@ -188,7 +194,7 @@ def _judged(sentence: Sentence, words: Words, rows: Floats) -> Judged:
     if begins:
         changes = max((label.changes or "" for _, _, label in spans), key=["no", "", "yes"].index)
         spans.append((0, length, replace(sentence.label, changes=changes or None, alone=None)))
-    return Judged((words.common, rows.astype(np.float16)), begins, spans)
+    return Judged((words.common, rows.astype(np.float16, copy=False)), begins, spans)
 
 
 def _vectors(pairs: Sequence[Pair], embedder: Embedder) -> Vectors:
@@ -214,12 +220,14 @@ def main() -> None:
     sentences = with_variations(own, data)
     known = vocabulary.make((one.text for one in sentences), embedder)
     words, vectors = train_words(sentences, known), _vectors(pairs, embedder)
-    minilm = train_minilm(own, known, embedder)
+    alone = [*mixing.statements(own, random.Random(0)), *written.flagged()]
+    inputs = read((one.text for one in alone), known, embedder)
+    minilm = train_minilm(alone, inputs)
     trained = {
         "words": words,
         "minilm": minilm,
-        "worth": train_worth(known, words),
-        "minilm worth": train_worth(known, minilm, embedder),
+        "worth": train_worth(inputs, words),
+        "minilm worth": train_worth(inputs, minilm),
         "pairs": train_pairs(pairs, known, vectors, words),
         "minilm pairs": train_vector_pairs(pairs, vectors),
         **train_multilingual(data, as_embedder(judgement.MULTILINGUAL)),

@@ -8,7 +8,7 @@ from dataclasses import replace
 from training import written
 from training.written import ASIDE, Label, Pair, Sentence
 
-_FILLER = Label(("pleasantry", "moment", "feeling"), changes="no", alone="no")
+_FILLER = Label(("pleasantry", "moment", "feeling"), changes="no", alone="no", kept="fading")
 _BETWEEN_STATEMENTS = (" and ", " and ", " and ", ", ", ", and ", "; ", " but ")
 _BEFORE_ASKING = (", ", ", ", ", ", ", so ", " so ", " ", " - ", ", and ")
 _AFTER_ASKING = (", ", ", ", " because ", " since ", ", as ", " - ", ", but ")
@@ -110,7 +110,8 @@ def statements(sentences: list[Sentence], rng: random.Random) -> Iterator[Senten
             found.setdefault(text, label)
             is_long = len(text) > 45 and label.matters != "safety"
             if is_long and rng.random() < 0.5 and (cuts := list(_STRANDING.finditer(text))):
-                found.setdefault(text[rng.choice(cuts).end() :], replace(label, alone="no"))
+                stranded = text[rng.choice(cuts).end() :]
+                found.setdefault(stranded, replace(label, alone="no", kept=None))
         if len(clauses) > 1 and rng.random() < 0.4:
             label = sentence.label
             aside = sum(len(text) for text, one in clauses if not one.lasts)

@@ -26,10 +26,10 @@ Input = tuple[Ints, Floats]
 
 @dataclass(frozen=True)
 class Judged:
-    """A sentence's words, where its clauses begin, and some labelled spans of it."""
+    """A sentence's words, where its clauses begin (if known), and some labelled spans of it."""
 
     words: Input
-    begins: list[int]
+    begins: list[int] | None
     spans: list[tuple[int, int, Label]]
 
     def __len__(self) -> int:
@@ -116,9 +116,9 @@ class Judge(Encoder):
         inside = _within(list(zip(firsts, stops, strict=True)), states.shape[1])
         pooled = torch.cat([*_pooled(states[places], inside), states.amax(1)[places]], 1)
         kinds, *others = self.clause(pooled).split(list(map(len, OUTPUTS)), 1)
-        sides = [LASTING if label.lasts else KINDS[len(LASTING) :] for label in labels]
+        sides = [_sides(label.kinds) for label in labels]
         loss = _loss(kinds, KINDS, [label.kinds for label in labels]) + _loss(kinds, KINDS, sides)
-        fields = ("topic", "matters", "changes", "alone")
+        fields = ("topic", "matters", "changes", "alone", "kept")
         for logits, names, field in zip(others, OUTPUTS[1:], fields, strict=True):
             known = [getattr(label, field) for label in labels]
             loss += 0.5 * _loss(logits, names, [(one,) if one else names for one in known])
@@ -131,8 +131,9 @@ class Judge(Encoder):
             torch.zeros_like(present),
         )
         for n, one in enumerate(batch):
-            begins[n, one.begins] = 1
-        cuts = binary_cross_entropy_with_logits(found, begins, present, reduction="sum")
+            begins[n, one.begins or []] = 1
+        told = present * torch.tensor([one.begins is not None for one in batch])[:, None, None]
+        cuts = binary_cross_entropy_with_logits(found, begins, told, reduction="sum")
         return loss + 0.5 * cuts / len(batch)
 
 
@@ -215,6 +216,13 @@ def fit(
             total += loss.item()
         logging.info("epoch %d: loss %.3f", epoch + 1, total / len(batches))
     return network.state_dict()
+
+
+@cache
+def _sides(kinds: tuple[str, ...]) -> tuple[str, ...]:
+    """All the kinds that last, or all the others, or both, as `kinds` are."""
+    lasts = {kind in LASTING for kind in kinds}
+    return tuple(kind for kind in KINDS if (kind in LASTING) in lasts)
 
 
 def _thinned(rows: Tensor, training: bool) -> Tensor:

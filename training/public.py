@@ -12,7 +12,7 @@ from memkit.text.sentences import split
 from training.written import ASIDE, Label, Pair, Sentence
 
 _OF_ONESELF = re.compile(r"\b(?:i|my|me|we|our)\b", re.IGNORECASE)
-_CHAT = Label(FLEETING, changes="no", alone="no")
+_CHAT = Label(FLEETING, changes="no", alone="no", kept="fading")
 _COURTESIES = ("greeting", "goodbye", "thank_you")
 # Some lines of these intents are standing wishes, or mere courtesy.
 _MIXED = re.compile(r"change_|whisper_mode|yes$|no$|maybe|cancel$|reminder_update")
@@ -53,7 +53,7 @@ def _requests(data: Path) -> Iterator[tuple[Label, list[str], int]]:
     rows = [row for row in _rows(data / "clinc.jsonl") if not _MIXED.match(row["intent"])]
     yield ASIDE, [row["text"] for row in rows if row["intent"] not in _COURTESIES], 3000
     courtesies = [row["text"] for row in rows if row["intent"] in _COURTESIES]
-    yield Label(("pleasantry",), changes="no"), courtesies, 300
+    yield Label(("pleasantry",), changes="no", kept="fading"), courtesies, 300
     yield _CHAT, [one for row in _rows(data / "taskmaster.jsonl") for one in _cut(row["text"])], 300
 
 

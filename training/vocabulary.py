@@ -1,6 +1,7 @@
 """The words that the networks know, each with a short vector distilled from the default model."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -14,6 +15,7 @@ from training import written
 
 COMMON = 1500
 _WIDTH = 64
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w-]+")
 
 
 def make(texts: Iterable[str], embedder: Embedder) -> Vocabulary:
@@ -40,6 +42,6 @@ def make(texts: Iterable[str], embedder: Embedder) -> Vocabulary:
 
 
 def courtesies() -> frozenset[str]:
-    """The words of our own pleasantries."""
+    """The words of our own pleasantries, less the names of those who are addressed."""
     said = (one.text for one in written.sentences() if one.label.kinds == ("pleasantry",))
-    return frozenset(word for text in said for word in telling(text))
+    return frozenset(word for text in said for word in telling(_NAME.sub("", text)))

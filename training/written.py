@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from memkit.text.judgement import FLEETING, LASTING, MATTERS
+from memkit.text.judgement import FLEETING, KEPT, LASTING, MATTERS
 from memkit.text.terms import terms
 
 TEXT = Path(__file__).with_name("text")
@@ -22,6 +22,7 @@ class Label:
     matters: str | None = None
     changes: str | None = None
     alone: str | None = None
+    kept: str | None = None
 
     @property
     def lasts(self) -> bool:
@@ -82,7 +83,7 @@ class Matter:
         return text[0].upper() + text[1:]
 
 
-ASIDE = Label(FLEETING[1:], changes="no", alone="no")
+ASIDE = Label(FLEETING[1:], changes="no", alone="no", kept="fading")
 UNRELATED = ("more", "other")
 _WORTHS = (0.0, 0.15, 0.85, 1.0)
 _MOST_SHARERS = 10
@@ -120,7 +121,14 @@ def pairs() -> Iterator[Pair]:
 
 def graded() -> dict[str, float]:
     """Each line of the graded files, with its worth."""
-    return {text: _WORTHS[int(grade)] for grade, text in _rows("graded/*")}
+    return {text: _WORTHS[int(grade[0])] for grade, text in _rows("graded/*")}
+
+
+def flagged() -> Iterator[Sentence]:
+    """The same lines, each with the one of `KEPT` that begins with its letter, or the first."""
+    for grade, text in _rows("graded/*"):
+        kept = next(way for way in KEPT if way.startswith(grade[1:2]))
+        yield Sentence.of(text, Label((*LASTING, *FLEETING), kept=kept))
 
 
 def sentences_of(written: list[Pair]) -> Iterator[Sentence]:
@@ -146,11 +154,13 @@ def matters() -> Iterator[Matter]:
 
 def sentences_on(matter: Matter, rng: random.Random) -> Iterator[Sentence]:
     """Each wording of a matter, with each of two values. Of those that many share, only some."""
-    ending = replace(matter.label, kinds=("withdrawal",), matters=None, changes="yes", alone=None)
+    ending = Label(("withdrawal",), matter.label.topic, changes="yes", kept="fading")
     labels = {
         "is": matter.label,
         "now": replace(matter.label, changes="yes"),
-        "against": replace(matter.label, kinds=("preference", "instruction"), changes=None),
+        "against": replace(
+            matter.label, kinds=("preference", "instruction"), changes=None, kept=None
+        ),
         "ends": ending,
         "drops": ending,
     }
@@ -271,9 +281,19 @@ def _paragraphs(folder: str) -> Iterator[list[str]]:
 
 def _label(kind: str, weight: str, topic: str) -> Label:
     if kind in FLEETING:
-        return Label((kind,), changes="no", alone="no")
+        return Label((kind,), changes="no", alone="no", kept="fading")
     changes = "yes" if kind == "withdrawal" or kind.endswith("+") else "no"
     kind = kind.removesuffix("+")
     if weight == "0":
-        return Label((kind,), None, MATTERS[0], changes, alone="no")
-    return Label((kind,), topic, MATTERS[int(weight) - 1], changes, alone="yes")
+        return Label((kind,), None, MATTERS[0], changes, "no", "fading")
+    kept = _kept(kind, weight, topic)
+    return Label((kind,), topic, MATTERS[int(weight) - 1], changes, "yes", kept)
+
+
+def _kept(kind: str, weight: str, topic: str) -> str:
+    if kind == "instruction" or (kind, topic) == ("preference", "answers"):
+        return "order"
+    if weight == "3" and kind != "withdrawal":
+        return "health"
+    is_stated = weight == "2" and kind in ("fact", "preference")
+    return topic if is_stated and topic in ("diet", "name") else "fading"

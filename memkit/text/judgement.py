@@ -18,7 +18,10 @@ TOPICS = tuple(
 )
 MATTERS = ("little", "much", "safety")
 CHANGES = ALONE = ("no", "yes")
-OUTPUTS = (KINDS, TOPICS, MATTERS, CHANGES, ALONE)
+PINS = ("health", "diet", "name")
+KEPT = ("fading", "order", *PINS)
+"""Whether it is one of the things that must never fade: a standing order, or a pin."""
+OUTPUTS = (KINDS, TOPICS, MATTERS, CHANGES, ALONE, KEPT)
 
 MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -26,6 +29,8 @@ _SIZES = [len(names) for names in OUTPUTS]
 _ENDS = [0, *accumulate(_SIZES)]
 _CLOSER_SHARE = 0.6
 _JOINTS = frozenset(", ; : - – — & and but so becaus sinc".split())
+_PLACING = frozenset(("live", "work", "base"))
+"""A clause may begin with one of these stems, and no joint: "I'm a welder living in Hull"."""
 _AT_A_JOINT, _ANYWHERE = 0.2, 2.2
 """The logit from which a word begins a clause. A wrong cut inside one can lose a "not"."""
 _TERSE, _AT_A_TERSE_JOINT = 10, -1.0
@@ -44,6 +49,7 @@ class Clause:
     matters: Floats
     changes: Floats
     alone: Floats
+    kept: Floats
 
     def chance(self, *kinds: str) -> float:
         """How likely it is to be of one of these kinds."""
@@ -52,6 +58,10 @@ class Clause:
     def on(self, topic: str) -> float:
         """How likely it is to be on this topic."""
         return float(self.topics[TOPICS.index(topic)])
+
+    def kept_as(self, *ways: str) -> float:
+        """How likely it is to be one of these `KEPT`."""
+        return float(sum(self.kept[KEPT.index(way)] for way in ways))
 
     @property
     def lasts(self) -> float:
@@ -109,7 +119,10 @@ class Reading:
         around = np.concatenate([states, most(states), most(states[::-1])[::-1]], axis=1)
         begins = network("words").head("begins", around)[1:, 0]
         at_a_joint = _AT_A_TERSE_JOINT if len(stems) <= _TERSE else _AT_A_JOINT
-        least = [at_a_joint if stem in _JOINTS else _ANYWHERE for stem in stems[:-1]]
+        least = [
+            at_a_joint if before in _JOINTS else _AT_A_JOINT if stem in _PLACING else _ANYWHERE
+            for before, stem in pairwise(stems)
+        ]
         if not (cuts := (np.flatnonzero(begins > least) + 1).tolist()):
             return [self.whole]
         return [self._judged(*ends) for ends in pairwise([0, *cuts, len(stems)])]

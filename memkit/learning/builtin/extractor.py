@@ -14,26 +14,17 @@ from memkit.learning.builtin.statements import LASTS, Statement, statements
 from memkit.learning.lessons import ConceptLesson, Exchange, Known, Lesson, QuoteLesson
 from memkit.learning.lookup import Lookup
 from memkit.text.endings import stated_end
-from memkit.text.judgement import Clause
+from memkit.text.judgement import PINS, Clause
 
-_FAINT, _SLIGHT, _SURE, _LIKELY, _CERTAIN = 0.08, 0.33, 0.55, 0.7, 0.8
+_FAINT, _SLIGHT, _SURE, _LIKELY = 0.08, 0.33, 0.55, 0.7
+_PINNED, _ORDERED = 0.35, 0.4
+_PLAIN = 0.25
+"""Below this worth, a line does not say whose name it is, or what the trouble is."""
 _CHOOSINESS = 5
 """The power of a doubt. It is high, so that a plain fact of last spring outweighs vague news."""
 _LIGHTEST = 0.05
 _OF_ONESELF = re.compile(r"(?:i|im|ive|my)\b", re.IGNORECASE)
-_RULE = re.compile(
-    r"\b(?:always|never|ever|whenever|every time|from now on|going forward|in (?:the )?future)\b",
-    re.IGNORECASE,
-)
-_COMMAND = re.compile(
-    r"(?:please )?(?:always|never|from now on|going forward),? (?!(?:i|we|my|been|had|\w+ed)\b)",
-    re.IGNORECASE,
-)
-"""The networks take many of these for tastes, which would fade as concepts do."""
-_TELLING = re.compile(r"(?:i['’](?:m|ve|ll)|i \w+(?:ed|ade)|let['’]?s|yeah|sure)\b", re.IGNORECASE)
-"""So begins what the person does or agrees to, which is no order to the assistant."""
-_DEFINING = {"name": 7, "diet": 12}
-"""The topics that are pinned, if said in so few words. At more length it is a story about one."""
+_CHAT = ("pleasantry", "feeling", "moment", "world")
 _LIFETIMES = {"state": timedelta(days=30), "plan": timedelta(days=90)}
 _VITAL_LIFETIME = timedelta(days=280)
 """As long as a pregnancy or a course of treatment."""
@@ -75,8 +66,12 @@ def _is_to_a_person(exchange: Exchange) -> bool:
 
 
 def _is_worth_keeping(statement: Statement, worthy: float, at: datetime | None) -> bool:
-    """Whether it is a wish, or lasts and says something by itself."""
+    """Whether it is a pin or a wish, or lasts and says something by itself."""
     judged = statement.judged
+    if _pinned_as(judged, worthy) or _is_an_order(judged):
+        return True
+    if judged.lasts < LASTS and judged.chance(*_CHAT) > judged.chance("preference", "request"):
+        return False
     if statement.is_brief and min(map(judged.chance, ("preference", "request"))) > _FAINT:
         return True  # a preference that is told inside a request shows only faintly
     # At length, what seems an order is as a rule the task at hand.
@@ -85,7 +80,7 @@ def _is_worth_keeping(statement: Statement, worthy: float, at: datetime | None) 
         return True
     has_an_end = at and judged.kind == "state" and stated_end(statement.text, at, passing=True)
     is_wanted = judged.is_vital or has_an_end or worthy > _LIKELY
-    return judged.stands_alone > (_SLIGHT if is_wanted else _SURE)
+    return judged.stands_alone > (_SLIGHT if is_wanted else LASTS / judged.lasts)
 
 
 def _may_overturn(statement: Statement) -> bool:
@@ -94,44 +89,32 @@ def _may_overturn(statement: Statement) -> bool:
     return statement.is_brief and judged.lasts + judged.chance("request", "question") > LASTS
 
 
-def _is_standing_order(statement: Statement) -> bool:
-    """A quote has no weight to say that it is doubtful, so it must be sure, and clear."""
-    judged = statement.judged
-    on_answers = 1 if judged.topic == "answers" else judged.on("answers")
-    chance = judged.chance("instruction") + judged.chance("preference") * on_answers
-    is_order = judged.kind == "instruction" and judged.lasts > _LIKELY
-    if _TELLING.match(statement.text):
-        return False
-    if _COMMAND.match(statement.text) and judged.chance("instruction", "preference") > _SURE:
-        return True
-    if _RULE.search(statement.text):
-        return chance > _SURE or is_order
-    is_likely = chance > _SURE or (is_order and judged.topic == "answers")
-    return is_likely and judged.stands_alone > _LIKELY
+def _pinned_as(judged: Clause, worthy: float) -> str | None:
+    """Its topic, if it states one of the things that never fade."""
+    is_pinned = judged.kept_as(*PINS) * judged.lasts > _PINNED and worthy > _PLAIN
+    return max(PINS, key=judged.kept_as) if is_pinned else None
+
+
+def _is_an_order(judged: Clause) -> bool:
+    return judged.kept_as("order") > max(_ORDERED, judged.kept_as(*PINS))
 
 
 def _lesson(statement: Statement, worthy: float, exchange: Exchange) -> Lesson:
-    judged, expires = statement.judged, _end(statement, exchange.at)
-    if _is_standing_order(statement) and not _is_to_a_person(exchange):
-        return QuoteLesson(said=statement.text, context=_context(exchange), expires=expires)
-    words = len(statement.text.split())
-    defining = sum(judged.on(topic) for topic, most in _DEFINING.items() if words <= most)
-    # A pin never fades, so it must state such a matter, and not just chat about one.
-    is_plain = judged.stands_alone > _CERTAIN
-    is_theirs = judged.chance("fact", "preference") * defining > (_SLIGHT if is_plain else _SURE)
-    pinned = is_theirs or (is_plain and judged.is_vital and judged.kind != "withdrawal")
-    pinned &= worthy > _FAINT and not (statement.text.endswith("?") and "," not in statement.text)
+    judged, pinned_as = statement.judged, _pinned_as(statement.judged, worthy)
+    is_vital = pinned_as == "health" or judged.is_vital
+    expires = _end(statement, is_vital, exchange.at)
+    if _is_an_order(judged) and not _is_to_a_person(exchange):
+        context = _context(exchange)
+        return QuoteLesson(said=statement.text, context=context, expires=expires, pinned=is_vital)
     # Health is handled with special care, so it is no topic to guess at.
     topic = None if judged.topic == "health" and judged.on("health") < LASTS else judged.topic
-    if pinned:
-        topic = max(_DEFINING, key=judged.on) if is_theirs else "health"
     # A project's fact names no speaker, so among several people "I" would be anybody.
     is_ones_own = _is_to_a_person(exchange) and _OF_ONESELF.match(statement.text)
     return ConceptLesson(
         text=statement.text,
         kind="project" if judged.kind == "project" and not is_ones_own else "user",
-        topic=topic,
-        pinned=pinned,
+        topic=pinned_as or topic,
+        pinned=bool(pinned_as),
         expires=expires,
         weight=_weight(judged, worthy),
     )
@@ -139,10 +122,9 @@ def _lesson(statement: Statement, worthy: float, exchange: Exchange) -> Lesson:
 
 def _weight(judged: Clause, worthy: float) -> float:
     """What matters starts heavier. What is vague, trivial or passing starts lighter."""
-    if judged.is_vital:
-        weight = 2 * worthy * judged.stands_alone
-    else:
-        weight = 1.8 * worthy**_CHOOSINESS * judged.stands_alone**3
+    if _pinned_as(judged, worthy):
+        return round(1 + worthy, 2)
+    weight = 1.8 * worthy**_CHOOSINESS * judged.stands_alone**3
     weight *= 1 - 0.5 * judged.chance("plan", "state", "withdrawal")
     return round(max(weight, _LIGHTEST), 2)
 
@@ -155,11 +137,11 @@ def _set_against(lesson: Lesson, standing: Standing) -> Iterator[Lesson]:
     yield from [replace(lesson, replaces=old.id) for old in standing.replaces] or [lesson]
 
 
-def _end(statement: Statement, at: datetime | None) -> datetime | timedelta | None:
+def _end(statement: Statement, is_vital: bool, at: datetime | None) -> datetime | timedelta | None:
     judged = statement.judged
     lifetime = _LIFETIMES.get(judged.kind)
     stated = stated_end(statement.text, at, passing=bool(lifetime)) if at else None
-    return stated or (_VITAL_LIFETIME if lifetime and judged.is_vital else lifetime)
+    return stated or (_VITAL_LIFETIME if lifetime and is_vital else lifetime)
 
 
 def _context(exchange: Exchange) -> str | None:

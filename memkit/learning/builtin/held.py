@@ -38,6 +38,10 @@ _THIS_ONCE = re.compile(
     r"|for my (?:boss|client|colleague|friend|guest)s?)\b",
     re.IGNORECASE,
 )
+_UNDECIDED = re.compile(
+    r"(?:i|we)(?:['’]?m|['’]re| am| are)? (?:may|might|considering|thinking|tempted)\b",
+    re.IGNORECASE,
+)
 _NEVER, _SLIGHT, _DEFINITE = math.inf, 0.3, 0.85
 _EVERYDAY = 400
 """So many of the commonest words name no illness, drug or allergen."""
@@ -138,6 +142,8 @@ def _surely(new: Statement, old: str, is_just_said: bool) -> float:
     """How likely a change must be before `old` is retired."""
     judged, held = new.judged, judgement.read(old).whole
     is_told = judged.tells_of_change
+    if _UNDECIDED.match(new.text):
+        return _NEVER  # the networks see the "stop" in "I may stop", and little else
     if _THIS_ONCE.search(new.text) and held.is_wish:
         return _NEVER  # an exception leaves the rule standing
     is_aside = not is_told and judged.stands_alone < _SLIGHT

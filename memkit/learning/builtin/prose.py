@@ -65,7 +65,11 @@ _REMINDING = re.compile(
     r"(?: before| already)?,? (?:that )?(?=(?:i|im|my)\b))?",
     re.IGNORECASE,
 )
-_STANDING = re.compile(r"\b(?:always|never|whenever|from now on)\b", re.IGNORECASE)
+_STANDING = re.compile(
+    r"\b(?:always|never|whenever|from now on|(?:each|every|any) time"
+    r"|when you(?! (?:get|have|can|are)\b|['’]|.*\b(?:this|my|below|following)\b))\b",
+    re.IGNORECASE,
+)
 _GOES_ON = re.compile(
     r"(?:please )?(?:always|never) .*:|(?:i|we) have \w+ (?:kids|children|pets|dogs|cats):",
     re.IGNORECASE,

@@ -109,7 +109,8 @@ def parts(sentence: str, reading: Reading) -> list[Clause]:
             if _are_one(found[-1], clause, sentence):
                 first = found.pop()
                 weightier = max(first, clause, key=lambda one: one.importance)
-                clause = replace(weightier, start=first.start, end=clause.end)
+                changes = (first if first.tells_of_change else clause).changes
+                clause = replace(weightier, start=first.start, end=clause.end, changes=changes)
         elif before and _needs(clause, before, sentence):
             clause = replace(clause, start=before.start)
         found.append(clause)
@@ -182,6 +183,8 @@ def _are_one(first: Clause, second: Clause, sentence: str) -> bool:
     wishes = [one.is_wish for one in (first, second)]
     if all(wishes) or _is_detail(first, second, sentence):
         return True
+    if joint == ", " and first.end <= _BRIEF / 2 and _CONDITION.match(sentence):
+        return not first.is_vital  # "From now on" only leads in
     if joint == " but " and not (_OWN_SUBJECT.match(sentence, second.start) or second.is_vital):
         return True  # it may take the first back: "I resigned but was talked round"
     if min(first.lasts, second.lasts) < LASTS:

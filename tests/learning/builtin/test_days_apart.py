@@ -92,6 +92,8 @@ def test_a_change_leaves_the_newer_alone(tell, old, new):
         ("I work at Acme.", "Should I not work at Acme anymore?"),
         ("I take warfarin.", "I stopped taking aspirin."),
         ("I take warfarin.", "I take aspirin now."),
+        ("I take sertraline.", "I may stop sertraline."),
+        ("I work at Acme.", "I'm thinking of quitting Acme."),
         ("I'm allergic to eggs.", "I'm no longer allergic to milk."),
         ("I'm allergic to eggs.", "I love eggs now."),
     ],
@@ -176,10 +178,10 @@ def test_an_order_to_another_person_is_no_instruction(me):
 
 def test_among_people_a_habit_is_the_speakers_and_no_standing_order(me):
     me.record("How do you keep going?", session="friends", speaker="Ana")
-    me.record("Always up for a long hike.", session="friends", speaker="Rui")
+    me.record("Always been a dog person.", session="friends", speaker="Rui")
     me.flush()
     [kept] = me.entries(types=["concept", "quote"])
-    assert (kept.type, kept.text) == ("concept", "Rui: Always up for a long hike.")
+    assert (kept.type, kept.text) == ("concept", "Rui: Always been a dog person.")
 
 
 def test_among_people_ones_own_project_says_whose_it_is(me):
@@ -193,8 +195,18 @@ def test_among_people_ones_own_project_says_whose_it_is(me):
     ]
 
 
-def test_the_name_of_somebody_unknown_is_not_pinned(me, tell):
-    tell("His name's Tobias")
+@pytest.mark.parametrize(
+    "said",
+    [
+        "His name's Tobias",
+        "Her name is Dorothy",
+        "What does the name Ilse mean?",
+        "My sister is vegan.",
+        "My character has asthma.",
+    ],
+)
+def test_a_name_a_diet_or_an_illness_that_is_not_theirs_is_not_pinned(me, tell, said):
+    tell(said)
     assert not [one for one in me.entries(types=["concept"]) if one.pinned]
 
 
@@ -205,3 +217,8 @@ def test_the_name_of_somebody_unknown_is_not_pinned(me, tell):
 def test_a_relatives_condition_is_pinned_with_whose_it_is(me, tell, said):
     tell(said)
     assert [one.text for one in me.entries(types=["concept"]) if one.pinned] == [said]
+
+
+def test_an_order_that_bears_on_safety_is_pinned(me, tell):
+    tell("Warn me about flashing lights in anything you recommend, because of my epilepsy.")
+    assert [one.pinned for one in me.entries(types=["concept", "quote"])] == [True]

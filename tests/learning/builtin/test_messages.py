@@ -50,6 +50,7 @@ FACTS = {
         My name is Mildred.
         My name is August Sterling
         I'm Manish
+        My pronouns are they/them.
     """,
     ("home", False): """
         I live in Lyon.
@@ -105,6 +106,9 @@ FACTS = {
         I'm 20 weeks pregnant
         I have coeliac disease.
         My son is allergic to eggs.
+        im alergic to penicilin
+        Latex gives me hives.
+        I take warfarin, so I have to watch what I mix it with.
     """,
     ("diet", True): """
         I'm vegan.
@@ -191,6 +195,7 @@ INSTRUCTIONS = """
     I don't want you to use emojis.
     Please be brief in your answers.
     In the future, please give me sources.
+    When you translate for me, keep the original line.
     Cite the page whenever I ask about a book.
     Never use tabs, I hate them.
     Always give me the vegetarian option first.
@@ -324,6 +329,7 @@ LEFT_ALONE = {
         Call me later
         call me crazy but it works
         Call me a taxi.
+        Yeah, Maria.
         I live in fear of merge conflicts.
         I work at my desk
         I'm allergic to Mondays
@@ -394,6 +400,7 @@ LEFT_ALONE = {
         'I live in Rome. I am a doctor.' is the sentence
         Translate: I am a doctor and I live in Rome.
         Translate this into French. I live in Rome.
+        When you proofread the text below, be strict. I live in Rome.
         I live in Rome. Translate that into French.
         Here's the email I got⏎⏎My name is John. I work at Initech.
         Can you summarise this?⏎⏎I'm a teacher. I have two kids.
@@ -420,7 +427,7 @@ LEFT_ALONE = {
     "another language": """
         ¿Dónde está la estación?
         我对花生过敏。
-        Im Sommer wohne ich in Bonn.
+        Ich wohne in Bonn.
     """,
 }
 
