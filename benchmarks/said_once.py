@@ -1,8 +1,8 @@
 """What becomes of one message: python -m benchmarks.said_once
 
 The messages are model-written, apart from the training text, and none was read while the learner
-was tuned. Many are roundabout or hurried, and many of those that should teach `nothing` or a plain
-`fact` resemble the other kinds.
+was tuned, though two recur in that text by chance. Many are roundabout or hurried, and many of
+those that should teach `nothing` or a plain `fact` resemble the other kinds.
 """
 
 from collections import Counter, defaultdict

@@ -10,6 +10,8 @@ _LONGEST = 160
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
 _SURE = 0.55
 """A wrong silence costs more than a needless block."""
+_LIKELY = 0.25
+"""Enough where no word names a subject. The network half takes "How are you?" for a question."""
 _COURTESY = re.compile(
     r"(?:\W|\b(?:hola|gracias|adiós|bonjour|merci|beaucoup|salut|hallo|danke|ciao|grazie|olá"
     r"|obrigad[oa]|привет|спасибо|你好|谢谢|再见|ありがとう|こんにちは|شكرا|مرحبا|(?:h[ae])+)\b)*+",
@@ -30,10 +32,11 @@ def is_pleasantry(message: str) -> bool:
 def _is_judged_one(sentence: str) -> bool:
     """To the network, a name, a code or a rare word by itself is just like "lol"."""
     said = [word for word in telling(sentence) if not _COURTESY.fullmatch(word)]
-    if 2 * sum(word in vocabulary().courtesies for word in said) < len(said):
+    courteous = sum(word in vocabulary().courtesies for word in said)
+    if 2 * courteous < len(said):
         return False
     reading = judgement.read(sentence)
-    if reading.whole.chance("pleasantry") <= _SURE:
+    if reading.whole.chance("pleasantry") <= (_LIKELY if courteous == len(said) else _SURE):
         return False
     spans = zip(reading.words.spans, reading.words.meanings, strict=True)
     unknown = (sentence[start:end] for (start, end), meaning in spans if not meaning.any())

@@ -17,7 +17,8 @@ from memkit.text.endings import stated_end
 from memkit.text.judgement import PINS, Clause
 
 _FAINT, _SLIGHT, _SURE, _LIKELY = 0.08, 0.33, 0.55, 0.7
-_PINNED, _ORDERED = 0.35, 0.4
+_FOR_GOOD = 0.35
+"""Enough for a pin or a quote. A missed allergy costs more than a needless line."""
 _PLAIN = 0.25
 """Below this worth, a line does not say whose name it is, or what the trouble is."""
 _CHOOSINESS = 5
@@ -91,12 +92,13 @@ def _may_overturn(statement: Statement) -> bool:
 
 def _pinned_as(judged: Clause, worthy: float) -> str | None:
     """Its topic, if it states one of the things that never fade."""
-    is_pinned = judged.kept_as(*PINS) * judged.lasts > _PINNED and worthy > _PLAIN
+    is_pinned = judged.kept_as(*PINS) * judged.lasts > _FOR_GOOD and worthy > _PLAIN
     return max(PINS, key=judged.kept_as) if is_pinned else None
 
 
 def _is_an_order(judged: Clause) -> bool:
-    return judged.kept_as("order") > max(_ORDERED, judged.kept_as(*PINS))
+    """A quote has no weight to say that it is doubtful, so it must be clear by itself."""
+    return judged.kept_as("order") * judged.stands_alone > max(_FOR_GOOD, judged.kept_as(*PINS))
 
 
 def _lesson(statement: Statement, worthy: float, exchange: Exchange) -> Lesson:

@@ -47,7 +47,8 @@ def test_a_follow_up_is_told_from_a_short_question(message, leans):
 
 
 @pytest.mark.parametrize(
-    "message", ["Thanks so much!", "heyyy 👋", "Good night, talk soon", "ok", "谢谢"]
+    "message",
+    ["Thanks so much!", "heyyy 👋", "Good night, talk soon", "ok", "谢谢", "How are you?"],
 )
 def test_courtesy_is_a_pleasantry(message):
     assert smalltalk.is_pleasantry(message)
@@ -59,6 +60,8 @@ def test_courtesy_is_a_pleasantry(message):
         "Thanks! Where did I park?",
         "Hi, what's my job?",
         "Great, book Oslo",
+        "How am I doing?",
+        "Omar",
         "Hi, are we meeting tomorrow?",
         "谢谢，钥匙在哪",
     ],
