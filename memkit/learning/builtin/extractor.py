@@ -80,8 +80,9 @@ def _is_worth_keeping(statement: Statement, worthy: float, at: datetime | None) 
     if wished > (_SLIGHT if statement.is_brief else _SURE):
         return True
     has_an_end = at and judged.kind == "state" and stated_end(statement.text, at, passing=True)
-    is_wanted = judged.is_vital or has_an_end or worthy > _LIKELY
-    return judged.stands_alone > (_SLIGHT if is_wanted else LASTS / judged.lasts)
+    if judged.is_vital or has_an_end or worthy > _LIKELY:
+        return judged.stands_alone > _SLIGHT
+    return judged.stands_alone * judged.lasts > LASTS
 
 
 def _may_overturn(statement: Statement) -> bool:
