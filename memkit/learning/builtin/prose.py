@@ -66,8 +66,8 @@ _REMINDING = re.compile(
     re.IGNORECASE,
 )
 _STANDING = re.compile(
-    r"\b(?:always|never|whenever|from now on|(?:each|every|any) time"
-    r"|when you(?! (?:get|have|can|are)\b|['’]|.*\b(?:this|my|below|following)\b))\b",
+    r"\b(?:always|never|whenever|from now on"
+    r"|when you(?! (?:get|have|can|are)\b|['’]|.*\b(?:this|it|my|below|following)\b))\b",
     re.IGNORECASE,
 )
 _GOES_ON = re.compile(

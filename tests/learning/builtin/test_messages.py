@@ -401,6 +401,8 @@ LEFT_ALONE = {
         Translate: I am a doctor and I live in Rome.
         Translate this into French. I live in Rome.
         When you proofread the text below, be strict. I live in Rome.
+        When you rewrite it, be strict. I live in Rome.
+        Any time you like, proofread this. I live in Rome.
         I live in Rome. Translate that into French.
         Here's the email I got⏎⏎My name is John. I work at Initech.
         Can you summarise this?⏎⏎I'm a teacher. I have two kids.
