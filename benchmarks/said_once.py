@@ -32,7 +32,7 @@ def measure(memory: Memory) -> str:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for line in _CASES.read_text(encoding="utf-8").splitlines():
         kind, message = line.split("\t")
-        counts[kind][outcome(memory, message)] += 1
+        counts[kind][outcome(memory, message.replace("⏎", "\n"))] += 1
     rows = ([kind, *(found[one] for one in _OUTCOMES)] for kind, found in counts.items())
     return table(["the message", *_OUTCOMES], rows)
 

@@ -21,8 +21,8 @@ from memkit.learning.builtin import relations
 from memkit.text import judgement
 from memkit.text.judgement import LASTING
 from memkit.text.network import WEIGHTS, WORD_LISTS, Vocabulary, Words
-from training import mixing, networks, public, vocabulary, written
-from training.networks import Graded, Judged, Related
+from training import mixing, networks, pairing, public, vocabulary, written
+from training.networks import Framed, Graded, Judged, Related
 from training.written import Label, Pair, Sentence
 
 Arrays = Mapping[str, Floats | torch.Tensor]
@@ -58,8 +58,8 @@ def drawn_pairs(rng: random.Random) -> list[Pair]:
     facts = [one for one in matters if one.label.kinds == ("fact",) and one.sharers == 1]
     # Where someone lives and works is asked for most, and has the most values.
     drawn = matters * 2 + facts + [one for one in facts if len(one.values) >= 20] * 40
-    found = [pair for one in drawn for pair in written.pairs_on(one, matters, rng)]
-    return [*found, *written.strangers(list(written.sentences()), 4000, rng)]
+    found = [pair for one in drawn for pair in pairing.pairs_on(one, matters, rng)]
+    return [*found, *pairing.strangers(list(written.sentences()), 4000, rng)]
 
 
 def english_pairs(data: Path) -> list[Pair]:
@@ -72,13 +72,14 @@ def english_pairs(data: Path) -> list[Pair]:
         *list(written.pairs()) * 2,
         *drawn_pairs(rng),
         *public.pairs(data, rng),
-        *written.chatter(own, 3000, rng),
-        *written.stories(rng),
-        *written.errands(wishes, asides * 3 + public.requests(data)[::5], rng),
+        *pairing.chatter(own, 3000, rng),
+        *pairing.stories(rng),
+        *pairing.errands(wishes, asides * 3 + public.requests(data)[::5], rng),
     )
     asking = [one.text for one in own if one.label.kinds == ("question",)]
     fillers = written.lines("fillers.txt")
-    return [mixing.wordier(mixing.reported(pair, rng), fillers, asking, rng) for pair in found]
+    varied = [mixing.wordier(mixing.reported(pair, rng), fillers, asking, rng) for pair in found]
+    return [*varied, *pairing.sequels(rng), *pairing.remarks(12000, rng)]
 
 
 def train_words(sentences: list[Sentence], known: Vocabulary) -> Arrays:
@@ -123,6 +124,16 @@ def train_worth(inputs: Read, start: Arrays) -> Arrays:
     return networks.fit(lambda: networks.Grader(examples[0]), examples, 6, start)
 
 
+def train_frames(data: Path, known: Vocabulary, start: Arrays) -> Arrays:
+    """The network that tells where a paste or some make-believe begins or ends."""
+    examples, rng = [], random.Random(0)
+    own = [*written.sentences(), *written.sentences("foreign/*"), *public.sentences(data, rng)]
+    for frame, text in mixing.framed(own, rng):
+        words = known.read(text.lower().replace("'", "") if rng.random() < 0.1 else text)
+        examples.append(Framed((words.common, judgement.rows(words)), (frame,)))
+    return networks.fit(lambda: networks.FrameJudge(examples[0]), examples, 8, start)
+
+
 def train_pairs(pairs: list[Pair], known: Vocabulary, vectors: Vectors, start: Arrays) -> Arrays:
     """The network that relates two English statements."""
     examples = []
@@ -135,7 +146,7 @@ def train_pairs(pairs: list[Pair], known: Vocabulary, vectors: Vectors, start: A
         cosine = float(vectors[pair.old] @ vectors[pair.new])
         wholes = [relations.likeness(old, new, given) for given in (cosine, cosine, None)]
         examples.append(Related(sides, wholes, pair.relations))
-    return networks.fit(lambda: networks.PairJudge(examples[0]), examples, 5, start)
+    return networks.fit(lambda: networks.PairJudge(examples[0]), examples, 8, start)
 
 
 def train_multilingual(data: Path, embedder: Embedder) -> dict[str, Arrays]:
@@ -228,6 +239,7 @@ def main() -> None:
         "minilm": minilm,
         "worth": train_worth(inputs, words),
         "minilm worth": train_worth(inputs, minilm),
+        "frames": train_frames(data, known, words),
         "pairs": train_pairs(pairs, known, vectors, words),
         "minilm pairs": train_vector_pairs(pairs, vectors),
         **train_multilingual(data, as_embedder(judgement.MULTILINGUAL)),

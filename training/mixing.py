@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from training import written
+from training import pairing, written
 from training.written import ASIDE, Label, Pair, Sentence
 
 _FILLER = Label(("pleasantry", "moment", "feeling"), changes="no", alone="no", kept="fading")
@@ -18,6 +18,8 @@ _SUBJECT = re.compile(r"^I(?:'m)? ")
 _LAST_JOINT = re.compile(r"(?:[ ,;:–—-]|\b(?:and|but|so|because|since|as)\b)+$")
 _STRANDING = re.compile(r"(?:,| and| but) (?!(?i:i|im|my|we|our|and|but|so)\b)(?=\w)")
 """A joint after which no new subject follows."""
+_POINTING = re.compile(r"\b(?:this|these|following|below)\b")
+"""A request with such a word may frame a paste, which its label does not tell."""
 _JOINED = re.compile(r"[,;:]| (?:and|but|so|because) ")
 
 
@@ -120,6 +122,22 @@ def statements(sentences: list[Sentence], rng: random.Random) -> Iterator[Senten
                 label = replace(label, alone="no")
             found.setdefault(sentence.text, label)
     return (Sentence.of(text.strip(), label) for text, label in found.items() if text.strip())
+
+
+def framed(own: list[Sentence], rng: random.Random) -> Iterator[tuple[str, str]]:
+    """Each frame, alone and in one breath with a statement, among sentences that frame nothing."""
+    told = [one.text for one in own if one.label.lasts and one.text.startswith(("I", "My"))]
+    for frame, text in list(written.frames()) * 5:
+        said = rng.choice(told)
+        yield frame, text if rng.random() < 0.7 else text.rstrip(".?!") + rng.choice(("", "."))
+        if rng.random() < 0.5:
+            first, last = rng.choices(((text, said), (said, text)), (2 * (frame != "closes"), 1))[0]
+            yield frame, first.rstrip(".?!:,") + rng.choice(_BEFORE_ASKING) + _continued(last)
+    plain = [one for one in own if one.label.kinds != ("supposed",)]
+    plain = [one for one in plain if one.label.lasts or not _POINTING.search(one.text)]
+    texts = {one.text for one in (*plain, *mixed(plain, 3000, rng))} | written.graded().keys()
+    texts |= {pair.old for pair in (*written.pairs(), *pairing.sequels(rng))}
+    yield from (("own", text) for text in sorted(texts))
 
 
 def hurried(sentence: Sentence, rng: random.Random) -> Sentence:

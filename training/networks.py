@@ -13,6 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, dropout, pad, 
 from torch.nn.utils.rnn import pad_sequence
 
 from memkit.arrays import Floats, Ints
+from memkit.learning.builtin.frames import FRAMES
 from memkit.learning.builtin.relations import RELATIONS
 from memkit.text.judgement import KINDS, LASTING, OUTPUTS
 from training.vocabulary import COMMON
@@ -42,6 +43,17 @@ class Graded:
 
     words: Input
     worth: float
+
+    def __len__(self) -> int:
+        return len(self.words[0])
+
+
+@dataclass(frozen=True)
+class Framed:
+    """A sentence's words, and the frames that it may be."""
+
+    words: Input
+    frames: tuple[str, ...]
 
     def __len__(self) -> int:
         return len(self.words[0])
@@ -149,6 +161,19 @@ class Grader(Encoder):
         logits = self.worth(torch.cat(_pooled(*self.encode([one.words for one in batch])), 1))
         wanted = torch.tensor([[one.worth] for one in batch])
         return binary_cross_entropy_with_logits(logits, wanted)
+
+
+class FrameJudge(Encoder):
+    """Tells whether a sentence frames words that are not the person's own."""
+
+    def __init__(self, example: Framed) -> None:
+        super().__init__(example.words[1].shape[1])
+        self.frame = Head(2 * _WIDTH, 64, len(FRAMES))
+
+    def forward(self, batch: Sequence[Framed]) -> Tensor:
+        """The loss."""
+        logits = self.frame(torch.cat(_pooled(*self.encode([one.words for one in batch])), 1))
+        return _loss(logits, FRAMES, [one.frames for one in batch])
 
 
 class PairJudge(Encoder):

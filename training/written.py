@@ -2,13 +2,11 @@
 
 import random
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memkit.text.judgement import FLEETING, KEPT, LASTING, MATTERS
-from memkit.text.terms import terms
 
 TEXT = Path(__file__).with_name("text")
 
@@ -84,26 +82,14 @@ class Matter:
 
 
 ASIDE = Label(FLEETING[1:], changes="no", alone="no", kept="fading")
-UNRELATED = ("more", "other")
 _WORTHS = (0.0, 0.15, 0.85, 1.0)
 _MOST_SHARERS = 10
-_BY_VALUES = {
-    ("is", "is", False),
-    ("is", "now", True),
-    ("now", "now", False),
-    ("is", "ends", False),
-}
-"""Two roles, and whether they have one value: how these are related shows only in the values."""
-_SINGLE = re.compile(
-    r"(?i)\b(?:liv(?:e|ing)|moved|based|relocated|work|job|joined|quit|i'?m an?)\b"
-)
-"""Two statements that both have such a word may well contradict each other."""
 _MARKED = re.compile(r"\[\[(.*?)]](\W*(?:(?:and|but|so|because|since|as) )?)")
 
 
 def sentences(files: str = "sentences/*") -> Iterator[Sentence]:
     """Each line of the sentence files. Where [[ ]] mark what lasts, the rest is an aside."""
-    for kind, weight, topic, text in _rows(files):
+    for kind, weight, topic, text in rows(files):
         label = _label(kind, weight, topic)
         clauses, parts = [], _MARKED.split(text)
         if len(parts) > 1 and kind == "preference":  # it may lean on the request beside it
@@ -116,17 +102,26 @@ def sentences(files: str = "sentences/*") -> Iterator[Sentence]:
 
 def pairs() -> Iterator[Pair]:
     """Each line of the pair files."""
-    return (Pair((relation,), old, new) for relation, old, new in _rows("pairs/*"))
+    return (Pair((relation,), old, new) for relation, old, new in rows("pairs/*"))
+
+
+def frames() -> Iterator[tuple[str, str]]:
+    """Each line of the frame files. What comes before a [[ is the person's own by itself."""
+    for frame, text in rows("frames/*"):
+        own, mark, _ = text.partition("[[")
+        if mark:
+            yield "own", own.strip()
+        yield frame, text.replace("[[", "")
 
 
 def graded() -> dict[str, float]:
     """Each line of the graded files, with its worth."""
-    return {text: _WORTHS[int(grade[0])] for grade, text in _rows("graded/*")}
+    return {text: _WORTHS[int(grade[0])] for grade, text in rows("graded/*")}
 
 
 def flagged() -> Iterator[Sentence]:
     """The same lines, each with the one of `KEPT` that begins with its letter, or the first."""
-    for grade, text in _rows("graded/*"):
+    for grade, text in rows("graded/*"):
         kept = next(way for way in KEPT if way.startswith(grade[1:2]))
         yield Sentence.of(text, Label((*LASTING, *FLEETING), kept=kept))
 
@@ -144,7 +139,7 @@ def sentences_of(written: list[Pair]) -> Iterator[Sentence]:
 
 def matters() -> Iterator[Matter]:
     """Each heading of the matter files, with the wordings of its paragraph."""
-    for paragraph in _paragraphs("matters"):
+    for paragraph in paragraphs("matters"):
         lines = [line.split(": ", 1) for line in paragraph]
         headings = [(name.split(), values) for name, values in lines if " " in name]
         wordings = {role: texts.split("|") for role, texts in lines[len(headings) :]}
@@ -173,108 +168,19 @@ def sentences_on(matter: Matter, rng: random.Random) -> Iterator[Sentence]:
                 yield Sentence.of(text[0].upper() + text[1:], label)
 
 
-def pairs_on(matter: Matter, others: list[Matter], rng: random.Random) -> Iterator[Pair]:
-    """One pair of each sort that a matter's wordings make."""
-    first, second = rng.sample(matter.values, 2)
-    another = ("change",) if matter.is_single else ("more",)
-    for old, new, value, relations in (
-        ("is", "is", first, ("same",)),
-        *[("is", "is", second, another)] * 2,
-        *[("is", "now", second, ("change",))] * 3,
-        ("is", "now", first, ("same", "more")),
-        ("now", "now", second, ("change",)),
-        ("is", "against", first, ("change", "withdrawal")),
-        ("is", "against", second, UNRELATED),
-        ("against", "is", first, ("change",)),
-        ("against", "against", second, UNRELATED),
-        ("against", "against", first, ("same",)),
-        *[("is", "ends", first, ("withdrawal",))] * 2,
-        ("is", "ends", second, UNRELATED),
-        ("ends", "is", first, ("change",)),
-        ("is", "swaps", second, ("change",)),
-        ("is", "refuses", first, ("change", "withdrawal")),
-        ("asks", "now", second, ("change",)),
-        ("asks", "ends", first, ("withdrawal",)),
-        ("is", "asks", first, (*UNRELATED, "same")),
-        ("is", "drops", first, ("withdrawal",)),
-        *[("is", "also", second, UNRELATED)] * 2,
-        ("is", "also", first, (*UNRELATED, "same")),
-        ("also", "now", second, UNRELATED),
-    ):
-        if old in matter.wordings and new in matter.wordings:
-            pair = Pair(relations, matter.say(old, first, rng), matter.say(new, value, rng))
-            names_both = first.lower() in pair.old.lower() and value.lower() in pair.new.lower()
-            if names_both or (old, new, value == first) not in _BY_VALUES:
-                yield pair
-    near = [other for other in others if other.label.topic == matter.label.topic]
-    place = others.index(matter)
-    beside = others[max(place - 3, 0) : place + 4]  # the files keep kindred matters together
-    for other in (*rng.choices(beside, k=5), *rng.choices(near, k=4), rng.choice(others)):
-        if other is not matter:
-            # What leaves one matter true may well change the next.
-            role = rng.choice([role for role in other.wordings if role != "also"])
-            new = other.say(role, rng.choice(other.values), rng)
-            said = "asks" if "asks" in matter.wordings and rng.random() < 0.2 else "is"
-            yield Pair(UNRELATED, matter.say(said, first, rng), new)
-
-
-def strangers(lasting: list[Sentence], count: int, rng: random.Random) -> Iterator[Pair]:
-    """Statements on one topic, drawn at random: nearly all that a memory holds is unrelated."""
-    by_topic = defaultdict(list)
-    for sentence in lasting:
-        by_topic[sentence.label.topic].append(sentence.text)
-    # Two names or diets drawn at random do contradict each other.
-    drawn = [one for one in lasting if one.label.topic not in (None, "name", "diet")]
-    for old in rng.choices(drawn, k=count):
-        new = rng.choice(by_topic[old.label.topic])
-        if new != old.text and not (_SINGLE.search(old.text) and _SINGLE.search(new)):
-            yield Pair(UNRELATED, old.text, new)
-
-
-def chatter(own: list[Sentence], count: int, rng: random.Random) -> Iterator[Pair]:
-    """Pairs that share a word and change nothing: a remark in passing, or two tastes."""
-    by_word = defaultdict(list)
-    for one in own:
-        if one.label.kinds[0] in ("feeling", "moment", "question", "preference", "plan"):
-            for word in sorted(set(re.findall(r"[a-z]{5,}", one.text))):
-                by_word[word].append(one)
-    for texts in rng.choices([found for found in by_word.values() if len(found) > 3], k=count):
-        old, new = rng.sample(texts, 2)
-        yield Pair(UNRELATED, old.text, new.text)
-
-
-def stories(rng: random.Random) -> Iterator[Pair]:
-    """Each line of a story, after a few earlier ones that it leaves true: the likest first."""
-    for story in _paragraphs("stories"):
-        for place, new in enumerate(story):
-            earlier, words = rng.sample(story[:place], place), set(terms(new))
-            earlier.sort(key=lambda old: -len(words.intersection(terms(old))))
-            yield from (Pair((*UNRELATED, "same"), old, new) for old in earlier[:3])
-
-
-def errands(own: list[Sentence], asides: list[str], rng: random.Random) -> Iterator[Pair]:
-    """Each wish, before something asked in passing: with a word in common, and with none."""
-    by_word = defaultdict(list)
-    for text in asides:
-        for word in dict.fromkeys(terms(text)):
-            by_word[word].append(text)
-    for wish in (one.text for one in own if one.label.kinds == ("preference",)):
-        shared = [by_word[word] for word in terms(wish) if word in by_word]
-        for texts in (*rng.sample(shared, min(len(shared), 1)), asides):
-            yield Pair(UNRELATED, wish, rng.choice(texts))
-
-
 def lines(name: str) -> list[str]:
     """The lines of a plain list."""
     return (TEXT / name).read_text(encoding="utf-8").splitlines()
 
 
-def _rows(files: str) -> Iterator[list[str]]:
+def rows(files: str) -> Iterator[list[str]]:
+    """The columns of each line of some tables."""
     for file in sorted(TEXT.glob(f"{files}.tsv")):
         yield from (line.split("\t") for line in file.read_text(encoding="utf-8").splitlines())
 
 
-def _paragraphs(folder: str) -> Iterator[list[str]]:
+def paragraphs(folder: str) -> Iterator[list[str]]:
+    """The lines of each paragraph in a folder's plain files."""
     for file in sorted((TEXT / folder).glob("*.txt")):
         yield from map(str.splitlines, file.read_text(encoding="utf-8").strip().split("\n\n"))
 

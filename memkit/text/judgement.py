@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from memkit.arrays import Floats, Ints
-from memkit.text.network import MOST_CHARACTERS, Words, network, vocabulary
+from memkit.text.network import MOST_CHARACTERS, Words, network, pooled, vocabulary
 
 LASTING = ("fact", "preference", "instruction", "project", "plan", "state", "withdrawal")
 FLEETING = ("pleasantry", "request", "question", "feeling", "moment", "world", "supposed")
@@ -171,9 +171,8 @@ def vector_rows(vector: Floats) -> tuple[Ints, Floats]:
 
 
 def _logits(name: str, states: Floats, first: int, stop: int) -> Floats:
-    own, most = states[first:stop], np.maximum.reduce
-    pooled = np.concatenate([most(own), np.add.reduce(own) / len(own), most(states)])
-    return np.asarray(network(name).head("clause", pooled[None])[0])
+    given = np.concatenate([pooled(states[first:stop]), np.maximum.reduce(states)])
+    return np.asarray(network(name).head("clause", given[None])[0])
 
 
 def _clause(start: int, end: int, logits: Floats) -> Clause:

@@ -80,6 +80,10 @@ class Network:
         """The logits of a two-layer head, for each row."""
         return self._layer(f"{name}.out", np.maximum(self._layer(f"{name}.hidden", rows), 0))
 
+    def whole(self, head: str, common: Ints, rows: Floats) -> Floats:
+        """The logits of a head that judges a sentence as one."""
+        return np.asarray(self.head(head, pooled(self.encode(common, rows))[None])[0])
+
     def _layer(self, name: str, rows: Floats) -> Floats:
         weight, count = self.arrays[f"{name}.weight"], len(rows)
         if count > _ROWS:
@@ -90,6 +94,11 @@ class Network:
             product = rows.astype(np.float32, copy=False) @ weight
         product += self.arrays[f"{name}.bias"]
         return product
+
+
+def pooled(states: Floats) -> Floats:
+    """The most and the mean of each column."""
+    return np.concatenate([np.maximum.reduce(states), np.add.reduce(states) / len(states)])
 
 
 def split(sentence: str) -> list[re.Match[str]]:

@@ -1,6 +1,5 @@
 """Setting a new statement against what is held: what it repeats, and what it makes untrue."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,14 +15,13 @@ from memkit.learning.lookup import Lookup
 from memkit.text import judgement, terms
 from memkit.text.network import Words, vocabulary
 
-_TOLD, _UNTOLD, _WISHED, _ADDED, _RENAMED = 0.55, 0.72, 0.35, 0.72, 0.2
+_TOLD, _UNTOLD, _ORDERED, _WISHED, _RENAMED = 0.42, 0.65, 0.5, 0.25, 0.2
 _BY_WORDS_ALONE = 0.9
 """Without vectors, kindred matters are easily taken for one: where somebody works, and when."""
-_ASKED, _BRIEF, _PER_WORD = 0.1, 9, 0.04
+_ASKED, _BRIEF, _PER_WORD = 0.3, 12, 0.02
 _PERHAPS = 0.3
 """So far short of what it takes to retire, the two are linked."""
-_LEAST, _SURE = 0.12, 0.8
-_SAME, _AGAIN = 0.8, 0.9
+_LEAST, _SAME, _SURE, _CERTAIN = 0.12, 0.8, 0.8, 0.9
 _NEAR, _MOST_COMPARED = 0.2, 3
 _PLACED = re.compile(
     r"(?i:(?:(?:i|we)(?:['’](?:ve|m|re)| have| am| are)? |(?:the )?user (?:has )?)?"
@@ -33,16 +31,7 @@ _PLACED = re.compile(
     r"(?! (?:Room|Building|Floor|Hall|Office|Level|Block)\b)(?P<name>(?: [A-Z][\w'-]+)+)"
     r"(?: (?:now|recently|yesterday|(?:last|this) \w+|\w+ (?:day|week|month)s? ago))?[.!]?"
 )
-_THIS_ONCE = re.compile(
-    r"\b(?:this (?:time|once)|for (?:now|a (?:bit|minute|moment|second|while))"
-    r"|for my (?:boss|client|colleague|friend|guest)s?)\b",
-    re.IGNORECASE,
-)
-_UNDECIDED = re.compile(
-    r"(?:i|we)(?:['’]?m|['’]re| am| are)? (?:may|might|considering|thinking|tempted)\b",
-    re.IGNORECASE,
-)
-_NEVER, _SLIGHT, _DEFINITE = math.inf, 0.3, 0.85
+_DEFINITE = 0.85
 _EVERYDAY = 400
 """So many of the commonest words name no illness, drug or allergen."""
 
@@ -73,7 +62,8 @@ class Held:
             if relation.outdates < _LEAST:
                 continue
             wording = self._wording(old)
-            surely = _surely(new, wording, any(wording in turn.text for turn in self._earlier))
+            is_just_said = any(wording in turn.text for turn in self._earlier)
+            surely = _surely(new, wording, is_order=old.type == "quote", is_just_said=is_just_said)
             # One remark seldom overturns two.
             least = max(surely, _SURE) if standing.replaces else surely
             if relation.outdates > least and self._can_retire(old, new, relation):
@@ -124,7 +114,7 @@ class Held:
         return relations.of(vocabulary().read(self._wording(old)), words, (vector, new.vector))
 
     def _can_retire(self, old: Concept | Quote, new: Statement, relation: Relation) -> bool:
-        """Not what says other things too, nor a health fact unless this very one is denied."""
+        """Not what says other things too, nor a health fact unless this very one is over."""
         wording = self._wording(old)
         reading = judgement.read(wording)
         stated = [one for one in parts(wording, reading) if one.lasts > LASTS]
@@ -134,34 +124,33 @@ class Held:
         is_health = isinstance(old, Concept) and old.topic in ("health", "safety")
         if not (old.pinned and (is_health or judged.is_vital)) or judged.kind == "withdrawal":
             return True
-        denies = relation.withdrawal > relation.change or new.judged.kind == "withdrawal"
-        return denies and _named_again(wording, new.text)
+        return _is_over(wording, new, relation, passes=bool(old.expires_at))
 
 
-def _surely(new: Statement, old: str, is_just_said: bool) -> float:
+def _is_over(vital: str, new: Statement, relation: Relation, *, passes: bool) -> bool:
+    """Whether `new` denies this very health fact, or names it beside what takes its place."""
+    judged = new.judged
+    if passes and judged.tells_of_change and relation.outdates > _CERTAIN:
+        return True  # a birth does not name the pregnancy
+    denies = judged.kind == "withdrawal" or relation.withdrawal > _CERTAIN
+    follows = relation.outdates > _SURE and judged.kept_as("health") > LASTS
+    return (denies or follows) and _named_again(vital, new.text)
+
+
+def _surely(new: Statement, old: str, *, is_order: bool, is_just_said: bool) -> float:
     """How likely a change must be before `old` is retired."""
     judged, held = new.judged, judgement.read(old).whole
-    is_told = judged.tells_of_change
-    if _UNDECIDED.match(new.text):
-        return _NEVER  # the networks see the "stop" in "I may stop", and little else
-    if _THIS_ONCE.search(new.text) and held.is_wish:
-        return _NEVER  # an exception leaves the rule standing
-    is_aside = not is_told and judged.stands_alone < _SLIGHT
-    if not held.is_wish and (is_aside or judged.chance("request", "question") > _SURE):
-        return _NEVER  # neither a vague remark nor asking changes a fact
     if min(one.on("name") * one.chance("fact") for one in (judged, held)) > _SURE:
         return _RENAMED  # a person goes by one name
-    if held.is_wish and (judged.is_wish or judged.lasts < LASTS):
-        if is_just_said and not is_told:  # what follows a wish mostly carries it out
-            return _AGAIN
-        # Tastes add up, so one that is neither told as a change nor asked for must clearly clash.
-        is_asked = judged.chance("instruction", "request", "question") > _ASKED or "?" in new.text
-        return _WISHED if is_told or is_asked else _ADDED
+    is_asked = judged.chance("instruction", "request", "question", "withdrawal") > _ASKED
+    if held.is_wish and (is_asked or "?" in new.text):
+        if is_just_said and not judged.tells_of_change:
+            return _CERTAIN  # what follows a wish mostly carries it out
+        return _ORDERED if is_order else _WISHED
     # What has one value is said briefly. Stories on one subject look alike, and all stay true.
     words = max(len(text.split()) for text in (new.text, old))
     untold = _UNTOLD if new.vector is not None else _BY_WORDS_ALONE
-    least = _TOLD if is_told and judged.lasts > LASTS else untold
-    return least + _PER_WORD * max(0, words - _BRIEF)
+    return (_TOLD if judged.tells_of_change else untold) + _PER_WORD * max(0, words - _BRIEF)
 
 
 def _is_worth_a_line(new: Statement, old: str) -> bool:

@@ -1,6 +1,6 @@
 """Whether a statement is worth a line among the few that introduce a person."""
 
-import numpy as np
+import math
 
 from memkit.arrays import Floats
 from memkit.learning.builtin.statements import Statement, vectors_of
@@ -24,6 +24,5 @@ def of(statement: Statement, lookup: Lookup | None) -> float:
 
 
 def _graded(name: str, words: Words, vectors: Floats | None) -> float:
-    states = network(name).encode(words.common, judgement.rows(words, vectors))
-    pooled = np.concatenate([states.max(axis=0), states.mean(axis=0)])
-    return float(1 / (1 + np.exp(-network(name).head("worth", pooled[None]).item())))
+    logit = network(name).whole("worth", words.common, judgement.rows(words, vectors)).item()
+    return 1 / (1 + math.exp(-logit))

@@ -96,10 +96,28 @@ def test_a_change_leaves_the_newer_alone(tell, old, new):
         ("I work at Acme.", "I'm thinking of quitting Acme."),
         ("I'm allergic to eggs.", "I'm no longer allergic to milk."),
         ("I'm allergic to eggs.", "I love eggs now."),
+        ("I'm allergic to penicillin.", "They gave me penicillin last week."),
+        ("I'm pregnant.", "My sister gave birth on Tuesday!"),
+        (
+            "Always show a worked example when I ask about algebra.",
+            "Can you go over the steps again?",
+        ),
+        ("Always put type hints in my code.", "I want to make sure my code is consistent."),
     ],
 )
 def test_what_is_still_true_stays(tell, old, new):
     assert old in tell(old, new)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("I'm pregnant.", "I gave birth on Tuesday!"),
+        ("I take cetirizine every day.", "I've swapped cetirizine for loratadine."),
+    ],
+)
+def test_a_health_fact_is_retired_by_what_ends_it(tell, old, new):
+    assert tell(old, new) == [new]
 
 
 def test_what_matters_starts_heavier(me, tell):

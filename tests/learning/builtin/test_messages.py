@@ -267,6 +267,15 @@ def test_a_preference_is_kept_with_whatever_explains_it(message):
         ("I forgot to say I'm allergic to eggs", ["I'm allergic to eggs"]),
         ("hey! quick intro: im maya, and im coeliac", ["im maya", "im coeliac"]),
         ("Write me a meal plan. I'm vegetarian.", ["I'm vegetarian."]),
+        ("I'm dyslexic, so proofread this. I live in Rome.", ["I'm dyslexic"]),
+        ("I'm a pilot. Just kidding! I live in Faro.", ["I live in Faro."]),
+        ("I'm a nurse.\n```\nI live in Rome.\n```\nTranslate that.", ["I'm a nurse."]),
+        ("Can you make that dairy free? I'm vegan.", ["I'm vegan."]),
+        ("Thanks, Mel! I live in Oslo now.", ["I live in Oslo now."]),
+        (
+            "I translate for a living. I live in Riga.",
+            ["I translate for a living.", "I live in Riga."],
+        ),
     ],
 )
 def test_each_thing_said_in_one_breath_is_kept_apart(message, expected):
@@ -410,6 +419,12 @@ LEFT_ALONE = {
         > I'm allergic to peanuts.⏎what does this mean
         John: hello. I live in Rome.⏎Mary: I'm vegan.
         <doc>Fine. Always reply in French.</doc>
+        It's too stiff, so rewrite this. I live in Rome and I have asthma.
+        My lodger texted this, what do I say? I've lost my job. I'm moving to Hull.
+        Can you put this in the third person? I was born in Accra. I'm a dentist.
+        make it politer - i cant do fridays, im on dialysis
+        I'm a pilot. I have three sons.⏎That's from a stranger's dating profile.
+        I'm a baker in Nantes. Translate that paragraph into Italian.
     """,
     "role-play": """
         Pretend you're my landlord. My name is Mr Pike.
@@ -417,6 +432,9 @@ LEFT_ALONE = {
         You are a pirate. Always talk like one.
         In this story I live in Gondor.
         *draws sword* Halt! My name is Sir Kay.
+        Shipwreck scenario. I'm the ship's cook and I have diabetes.
+        Let's swap roles. I'm the interviewer and I work at Initech.
+        I live in a castle. Only joking!
     """,
     "code": """
         ```⏎Always use tabs.⏎My name is Bob⏎```
