@@ -8,7 +8,7 @@ FRAMES = ("own", "opens", "closes", "pretends")
 _LIKELY, _FOR_A_STATEMENT = 0.5, 0.4
 """What seems to state something lasting must be that much likelier to be a frame."""
 _SURE = 0.7
-"""One that closes takes back all that came before it."""
+"""One that closes takes back the whole message."""
 
 
 def of(sentence: str) -> str:

@@ -1,5 +1,6 @@
 """Setting a new statement against what is held: what it repeats, and what it makes untrue."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -31,9 +32,24 @@ _PLACED = re.compile(
     r"(?! (?:Room|Building|Floor|Hall|Office|Level|Block)\b)(?P<name>(?: [A-Z][\w'-]+)+)"
     r"(?: (?:now|recently|yesterday|(?:last|this) \w+|\w+ (?:day|week|month)s? ago))?[.!]?"
 )
-_DEFINITE = 0.85
+_THIS_ONCE = re.compile(
+    r"\b(?:this (?:time|once)|for (?:now|a (?:bit|minute|moment|second|while))"
+    r"|for my (?:boss|client|colleague|friend|guest)s?)\b",
+    re.IGNORECASE,
+)
+_UNDECIDED = re.compile(
+    r"(?:i|we)(?:['’]?m|['’]re| am| are)? (?:may|might|considering|thinking|tempted)\b",
+    re.IGNORECASE,
+)
+_TAKEN = re.compile(
+    r"\b(?:tak(?:e|es|ing)|us(?:e|es|ing)|on|dose|prescribed|\d* ?mg)\b", re.IGNORECASE
+)
+_TREATED = re.compile(r"\b(?:tak(?:e|ing)|us(?:e|ing)|med|pill|tablet|treat)", re.IGNORECASE)
+_NEVER, _DEFINITE = math.inf, 0.85
+_ROOT = 6
+"""So many letters make "allergic" and "allergy" one word."""
 _EVERYDAY = 400
-"""So many of the commonest words name no illness, drug or allergen."""
+"""So many of the commonest words name no drug."""
 
 
 @dataclass(slots=True)
@@ -140,6 +156,8 @@ def _is_over(vital: str, new: Statement, relation: Relation, *, passes: bool) ->
 def _surely(new: Statement, old: str, *, is_order: bool, is_just_said: bool) -> float:
     """How likely a change must be before `old` is retired."""
     judged, held = new.judged, judgement.read(old).whole
+    if _UNDECIDED.match(new.text) or (held.is_wish and _THIS_ONCE.search(new.text)):
+        return _NEVER  # the networks see the "stop" in "I may stop", and often little else
     if min(one.on("name") * one.chance("fact") for one in (judged, held)) > _SURE:
         return _RENAMED  # a person goes by one name
     is_asked = judged.chance("instruction", "request", "question", "withdrawal") > _ASKED
@@ -170,7 +188,13 @@ def _renames(old: str, new: str) -> bool:
 
 
 def _named_again(old: str, new: str) -> bool:
-    """Whether `new` names all that sets `old` apart, or at least the last of it: its object."""
+    """Whether `new` names the medicine in `old`, or else the whole of its condition.
+
+    Giving up peanuts ends no allergy to them, nor does stopping the pills end an illness.
+    """
+    if not _TAKEN.search(old):
+        held, said = ({term[:_ROOT] for term in terms.terms(text)} for text in (old, new))
+        return held <= said and not _TREATED.search(new)
     everyday = vocabulary().common
     found = list(terms.words(old))
     rare = [w for w in found if everyday.get(old[w.start : w.end].lower(), _EVERYDAY) >= _EVERYDAY]

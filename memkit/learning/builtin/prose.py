@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile, zip_longest
 
 from memkit.learning.builtin import frames
 from memkit.text import sentences
@@ -60,17 +61,16 @@ class Prose:
 
 def own_sentences(message: str) -> list[Prose]:
     """The sentences in which the person speaks for themselves, in order."""
-    found = list(_sentences(_typed_part(message)))
-    # Pasted text that is fenced or quoted has two ends. Otherwise it is all that lies on that side.
-    enclosed = {n for n, one in enumerate(found) if one.masked.startswith((_FENCE, '"'))}
+    found = [one for one in _sentences(_typed_part(message)) if one.masked]
+    framing = ["own" if one.masked == _FENCE else frames.of(one.masked) for one in found]
+    if "closes" in framing:
+        return []
     own: list[Prose] = []
-    for n, sentence in enumerate(found):
-        frame = "own" if sentence.masked == _FENCE else frames.of(sentence.masked)
-        if frame == "closes":
-            own = own if n - 1 in enclosed else []
-            continue
+    for sentence, frame, following in zip_longest(found, framing, found[1:]):
         own.append(sentence if frame == "own" else _before_its_frame(sentence))
-        if frame == "pretends" or (frame == "opens" and n + 1 not in enclosed):
+        # Pasted text that is fenced or quoted has an end. Otherwise it is all the rest.
+        enclosed = following and following.masked.startswith((_FENCE, '"'))
+        if frame == "pretends" or (frame == "opens" and not enclosed):
             break
     own = [one[cue.end() :] for one in own if (cue := _REMINDING.match(one.masked))]
     return [one for one in own if _IS_SPOKEN.match(one.masked) and "\n" not in one.typed]
@@ -84,8 +84,8 @@ def is_playing(earlier: Iterable[str]) -> bool:
 
 def _before_its_frame(sentence: Prose) -> Prose:
     """In "I'm vegan, so rewrite this recipe", what comes before the request is their own."""
-    lead = sentence[: sentence.masked.find(",") + 1]
-    return lead if lead.masked and frames.of(lead.masked) == "own" else sentence[:0]
+    leads = (sentence[: comma.end()] for comma in re.finditer(",", sentence.masked))
+    return [sentence[:0], *takewhile(lambda lead: frames.of(lead.masked) == "own", leads)][-1]
 
 
 def _typed_part(message: str) -> str:

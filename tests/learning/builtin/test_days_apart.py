@@ -97,6 +97,13 @@ def test_a_change_leaves_the_newer_alone(tell, old, new):
         ("I'm allergic to eggs.", "I'm no longer allergic to milk."),
         ("I'm allergic to eggs.", "I love eggs now."),
         ("I'm allergic to penicillin.", "They gave me penicillin last week."),
+        ("I'm allergic to penicillin.", "I no longer take penicillin."),
+        ("I'm allergic to peanuts.", "I've stopped eating peanuts."),
+        ("I'm allergic to cats.", "I no longer have a cat."),
+        ("I'm allergic to eggs and milk.", "I'm no longer allergic to milk."),
+        ("I have epilepsy.", "I've stopped my epilepsy medication."),
+        ("I take warfarin.", "I'm considering coming off warfarin."),
+        ("I prefer metric units.", "I want imperial units for now."),
         ("I'm pregnant.", "My sister gave birth on Tuesday!"),
         (
             "Always show a worked example when I ask about algebra.",
@@ -113,6 +120,7 @@ def test_what_is_still_true_stays(tell, old, new):
     ("old", "new"),
     [
         ("I'm pregnant.", "I gave birth on Tuesday!"),
+        ("I'm allergic to eggs.", "I've outgrown my egg allergy."),
         ("I take cetirizine every day.", "I've swapped cetirizine for loratadine."),
     ],
 )

@@ -268,8 +268,12 @@ def test_a_preference_is_kept_with_whatever_explains_it(message):
         ("hey! quick intro: im maya, and im coeliac", ["im maya", "im coeliac"]),
         ("Write me a meal plan. I'm vegetarian.", ["I'm vegetarian."]),
         ("I'm dyslexic, so proofread this. I live in Rome.", ["I'm dyslexic"]),
-        ("I'm a pilot. Just kidding! I live in Faro.", ["I live in Faro."]),
-        ("I'm a nurse.\n```\nI live in Rome.\n```\nTranslate that.", ["I'm a nurse."]),
+        ("I'm allergic to nuts.\n-\nI live in Rome.", ["I'm allergic to nuts.", "I live in Rome."]),
+        (
+            "I'm allergic to nuts, eggs and milk, so rewrite this.",
+            ["allergic to nuts, eggs and milk"],
+        ),
+        ("Hi, I'm vegan, so translate this. I live in Rome.", ["I'm vegan"]),
         ("Can you make that dairy free? I'm vegan.", ["I'm vegan."]),
         ("Thanks, Mel! I live in Oslo now.", ["I live in Oslo now."]),
         (
@@ -415,6 +419,7 @@ LEFT_ALONE = {
         I live in Rome. Translate that into French.
         Here's the email I got⏎⏎My name is John. I work at Initech.
         Can you summarise this?⏎⏎I'm a teacher. I have two kids.
+        I have asthma. Best regards, Tom. I am a nurse.
         Dear Ms Reed,⏎I am a nurse. I live in Hull.
         > I'm allergic to peanuts.⏎what does this mean
         John: hello. I live in Rome.⏎Mary: I'm vegan.
