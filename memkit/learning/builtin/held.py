@@ -149,7 +149,7 @@ def _is_over(vital: str, new: Statement, relation: Relation, *, passes: bool) ->
     if passes and judged.tells_of_change and relation.outdates > _CERTAIN:
         return True  # a birth does not name the pregnancy
     denies = judged.kind == "withdrawal" or relation.withdrawal > _CERTAIN
-    follows = relation.outdates > _SURE and judged.kept_as("health") > LASTS
+    follows = relation.outdates > _UNTOLD and judged.kept_as("health") > LASTS
     return (denies or follows) and _named_again(vital, new.text)
 
 

@@ -124,6 +124,7 @@ def test_what_is_still_true_stays(tell, old, new):
         ("I take cetirizine every day.", "I've swapped cetirizine for loratadine."),
     ],
 )
+@pytest.mark.parametrize("me", ["default"], indirect=True)
 def test_a_health_fact_is_retired_by_what_ends_it(tell, old, new):
     assert tell(old, new) == [new]
 
