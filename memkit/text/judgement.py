@@ -89,6 +89,11 @@ class Clause:
         return float(self.alone[ALONE.index("yes")])
 
     @property
+    def is_foreign(self) -> bool:
+        """Whether it is in another language than English."""
+        return self.chance("foreign") > 0.35
+
+    @property
     def is_wish(self) -> bool:
         """Whether it says how the person wants things, or no longer does."""
         return self.kind in ("preference", "instruction", "withdrawal")

@@ -14,6 +14,8 @@ _SURE = 0.7
 def of(sentence: str) -> str:
     """One of `FRAMES`, for a sentence that is not blank."""
     reading = judgement.read(sentence)
+    if reading.whole.is_foreign:
+        return "opens" if sentence.endswith((":", "：")) else "own"
     words = reading.words
     chances = softmax(network("frames").whole("frame", words.common, judgement.rows(words)))
     frame = FRAMES[1 + chances[1:].argmax()]

@@ -16,13 +16,14 @@ from memkit.learning.lookup import Lookup
 from memkit.text import judgement, terms
 from memkit.text.network import Words, vocabulary
 
-_TOLD, _UNTOLD, _ORDERED, _WISHED, _RENAMED = 0.42, 0.65, 0.5, 0.25, 0.2
+_TOLD, _UNTOLD, _ORDERED, _WISHED, _OPPOSED, _RENAMED = 0.42, 0.65, 0.5, 0.22, 0.15, 0.2
+"""The networks train mostly on near misses, so their chances of a change run low."""
 _BY_WORDS_ALONE = 0.9
 """Without vectors, kindred matters are easily taken for one: where somebody works, and when."""
 _ASKED, _BRIEF, _PER_WORD = 0.3, 12, 0.02
 _PERHAPS = 0.3
 """So far short of what it takes to retire, the two are linked."""
-_LEAST, _SAME, _SURE, _CERTAIN = 0.12, 0.8, 0.8, 0.9
+_LEAST, _AS_WELL, _SURE, _CERTAIN = 0.12, 0.6, 0.8, 0.9
 _NEAR, _MOST_COMPARED = 0.2, 3
 _PLACED = re.compile(
     r"(?i:(?:(?:i|we)(?:['’](?:ve|m|re)| have| am| are)? |(?:the )?user (?:has )?)?"
@@ -73,7 +74,7 @@ class Held:
         standing, words = Standing(), vocabulary().read(new.text)
         related = [(self._relation(new, words, *one), one[0]) for one in self._candidates(new)]
         for relation, old in sorted(related, key=lambda one: -one[0].outdates):
-            if relation.same > _SAME and _adds_nothing(new.text, old.text):
+            if relation.same > _SURE and _adds_nothing(new.text, old.text):
                 return Standing(repeats=old)
             if relation.outdates < _LEAST:
                 continue
@@ -81,7 +82,7 @@ class Held:
             is_just_said = any(wording in turn.text for turn in self._earlier)
             surely = _surely(new, wording, is_order=old.type == "quote", is_just_said=is_just_said)
             # One remark seldom overturns two.
-            least = max(surely, _SURE) if standing.replaces else surely
+            least = max(surely, _AS_WELL) if standing.replaces else surely
             if relation.outdates > least and self._can_retire(old, new, relation):
                 standing.replaces.append(old)
             elif relation.outdates > surely - _PERHAPS and _is_worth_a_line(new, wording):
@@ -164,7 +165,7 @@ def _surely(new: Statement, old: str, *, is_order: bool, is_just_said: bool) -> 
     if held.is_wish and (is_asked or "?" in new.text):
         if is_just_said and not judged.tells_of_change:
             return _CERTAIN  # what follows a wish mostly carries it out
-        return _ORDERED if is_order else _WISHED
+        return _ORDERED if is_order else _OPPOSED if new.is_against else _WISHED
     # What has one value is said briefly. Stories on one subject look alike, and all stay true.
     words = max(len(text.split()) for text in (new.text, old))
     untold = _UNTOLD if new.vector is not None else _BY_WORDS_ALONE

@@ -19,7 +19,6 @@ LASTS = 0.5
 _MAY_LAST = 0.08
 """From here on, a remark may hide a wish, or overturn something that is held."""
 _LONGEST, _BRIEF = 400, 40
-_FOREIGN = 0.35
 _ONE_THING = 30
 _REASON = re.compile(r"\b(?:so|because|since|as)\b", re.IGNORECASE)
 _NOT_ASSERTED = re.compile(
@@ -61,6 +60,11 @@ class Statement:
     def is_brief(self) -> bool:
         """Whether it is short enough to say just one thing."""
         return len(self.text.split()) <= _ONE_THING
+
+    @property
+    def is_against(self) -> bool:
+        """Whether it wants something not to be so."""
+        return bool(_AGAINST.search(self.text))
 
 
 def statements(message: str, lookup: Lookup | None) -> list[Statement]:
@@ -128,7 +132,7 @@ def vectors_of(text: str, words: Words, lookup: Lookup | None) -> tuple[Floats, 
 def _in_sentence(sentence: Prose, lookup: Lookup | None) -> Iterator[Statement]:
     reading = judgement.read(sentence.masked.removesuffix(":"))
     whole = reading.whole
-    if whole.chance("foreign") > _FOREIGN:
+    if whole.is_foreign:
         if (
             lookup
             and MULTILINGUAL in lookup.embedder
