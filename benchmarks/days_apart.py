@@ -2,7 +2,7 @@
 
 The later message either `ends` the first, or only looks as if it did, and the first `stays`. The
 cases are model-written, apart from the training text, and none was read while the learner was
-tuned. Plain sentences recur by chance: 55 first messages and one whole pair are in that text too.
+tuned. Plain sentences recur by chance: 74 first messages and two whole pairs are in that text too.
 """
 
 from collections import defaultdict

@@ -45,6 +45,7 @@ _UNDECIDED = re.compile(
 _TAKEN = re.compile(
     r"\b(?:tak(?:e|es|ing)|us(?:e|es|ing)|on|dose|prescribed|\d* ?mg)\b", re.IGNORECASE
 )
+"""A health fact with such a word is about a medicine or an aid, and not a condition."""
 _TREATED = re.compile(r"\b(?:tak(?:e|ing)|us(?:e|ing)|med|pill|tablet|treat)", re.IGNORECASE)
 _NEVER, _DEFINITE = math.inf, 0.85
 _ROOT = 6
