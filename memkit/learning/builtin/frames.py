@@ -7,7 +7,7 @@ FRAMES = ("own", "opens", "closes", "pretends")
 """A sentence may open a paste ("In French, please"), close one, or begin some make-believe."""
 _LIKELY, _FOR_A_STATEMENT = 0.5, 0.4
 """What seems to state something lasting must be that much likelier to be a frame."""
-_SURE = 0.7
+_SURE = 0.85
 """One that closes takes back the whole message."""
 
 

@@ -82,8 +82,9 @@ class Held:
             wording = self._wording(old)
             is_just_said = any(wording in turn.text for turn in self._earlier)
             surely = _surely(new, wording, is_order=old.type == "quote", is_just_said=is_just_said)
-            # One remark seldom overturns two.
-            least = max(surely, _AS_WELL) if standing.replaces else surely
+            # One remark seldom overturns two, unless they are one wish that was said twice.
+            as_well = _AS_WELL if judgement.read(wording).whole.is_wish else _SURE
+            least = max(surely, as_well) if standing.replaces else surely
             if relation.outdates > least and self._can_retire(old, new, relation):
                 standing.replaces.append(old)
             elif relation.outdates > surely - _PERHAPS and _is_worth_a_line(new, wording):
