@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile, zip_longest
 
 from memkit.learning.builtin import frames
-from memkit.text import sentences
+from memkit.text import judgement, sentences
 
 # Nobody types more than this about themselves. No longer stretch of text is read, which also
 # bounds the cost.
@@ -21,7 +21,10 @@ _QUOTED = re.compile(
     re.DOTALL,
 )
 _NOT_PROSE = re.compile(r"(?: {4}|\t)|\s*(?:[>#$%|<{}]|//|--|\w[\w.]* ?[=(]\S)|.*(?:[{}]|\);)\s*$")
-_BULLET = re.compile(r"\s*(?:(?:[-*•]|\d{1,2}[.)])\s+)?")
+_MARK = r"(?:[-*•]|\d{1,2}[.)])"
+_BULLET = re.compile(rf"\s*(?:{_MARK}\s+)?")
+_ITEM = r"[^\s:]++(?: [^\s:]++){0,7} *+$"
+_LISTED = re.compile(rf":((?: *+\n\s*+{_MARK} ++{_ITEM})++| *+\n(?=\w){_ITEM})", re.MULTILINE)
 _IS_SPOKEN = re.compile(r'(?!"\w*"\W*$)\W*\w')
 _COLON = re.compile(r"[:：](?=\s|$)")
 
@@ -37,11 +40,8 @@ _REMINDING = re.compile(
     r"(?: before| already)?,? (?:that )?(?=(?:i|im|my)\b))?",
     re.IGNORECASE,
 )
-_GOES_ON = re.compile(
-    r"(?:please )?(?:always|never) .*:|(?:i|we) have \w+ (?:kids|children|pets|dogs|cats):",
-    re.IGNORECASE,
-)
-"""What follows such a colon completes the sentence."""
+_RULE = re.compile(r"(?:please )?(?:always|never) .*:", re.IGNORECASE)
+_OWN_SUBJECT = re.compile(r"\s*(?:i|im|ive|we|my|our)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,8 @@ class Prose:
 
 def own_sentences(message: str) -> list[Prose]:
     """The sentences in which the person speaks for themselves, in order."""
-    found = [one for one in _sentences(_typed_part(message)) if one.masked]
+    text = _LISTED.sub(_on_one_line, _typed_part(message))
+    found = [one for one in _sentences(text) if one.masked]
     framing = ["own" if one.masked == _FENCE else frames.of(one.masked) for one in found]
     if "closes" in framing:
         return []
@@ -100,6 +101,16 @@ def _typed_part(message: str) -> str:
     return first if len(last) > _TYPED_CHARACTERS else f"{first}\n{last}"
 
 
+def _on_one_line(listed: re.Match[str]) -> str:
+    """Items that mean nothing apart from their heading, such as the allergens under "Allergies"."""
+    lines = filter(str.strip, listed[1].split("\n"))
+    items = [_BULLET.sub("", line, count=1).rstrip() for line in lines]
+    for item in items:
+        if _OWN_SUBJECT.match(item) or judgement.read(item).whole.chance("instruction") > 0.5:
+            return listed[0]
+    return f": {', '.join(items)}"
+
+
 def _sentences(text: str) -> Iterator[Prose]:
     """Each sentence on a line of prose."""
     whole = Prose(text, _QUOTED.sub(lambda quoted: _as_one_word(quoted[0]), text))
@@ -113,9 +124,16 @@ def _sentences(text: str) -> Iterator[Prose]:
         ends |= {colon.end() for colon in _COLON.finditer(whole.masked, start, stop)}
         for end in sorted(ends | {stop}):
             sentence = whole[start:end]
-            if end == stop or not _GOES_ON.fullmatch(sentence.masked):
+            if end == stop or not _is_completed_by(sentence.masked, whole.masked[end:stop]):
                 yield sentence
                 start = end
+
+
+def _is_completed_by(lead: str, rest: str) -> bool:
+    """Whether a sentence goes on after its colon, as in "Allergies: latex"."""
+    if not lead.endswith(":"):
+        return False
+    return bool(_RULE.fullmatch(lead)) or not (_OWN_SUBJECT.match(rest) or frames.of(lead) != "own")
 
 
 def _as_one_word(quotation: str) -> str:

@@ -177,8 +177,8 @@ def _objects(sentence: str, judged: Clause) -> bool:
 
 def _needs(clause: Clause, before: Clause, sentence: str) -> bool:
     """Whether it means little alone: "I work while I wait", after "Find a charger with wifi"."""
-    if not clause.is_wish:
-        return _is_detail(before, clause, sentence)
+    if (is_detail := _is_detail(before, clause, sentence)) or not clause.is_wish:
+        return is_detail
     return before.end - before.start > _BRIEF / 2 or bool(_CONDITION.match(sentence, before.start))
 
 
@@ -200,8 +200,8 @@ def _are_one(first: Clause, second: Clause, sentence: str) -> bool:
 
 
 def _is_detail(first: Clause, second: Clause, sentence: str) -> bool:
-    """Whether words with no subject go on from a long remark. After a short one they are a list."""
-    return (
+    """Whether words with no subject go on from a colon or a long remark. Else they are a list."""
+    return ":" in sentence[first.end : second.start] or (
         first.end - first.start > _BRIEF
         and first.chance("request", "question") < LASTS
         and not (second.is_wish or second.is_vital or _ANY_SUBJECT.match(sentence, second.start))

@@ -293,10 +293,32 @@ def test_each_thing_said_in_one_breath_is_kept_apart(message, expected):
     [
         "I've finished the rewrite of our billing service, covering invoices, refunds and tax.",
         "I have three cats: Pip, Olive and Momo.",
+        "I speak three languages: Polish, German and English.",
+        "Our stack: Django, Postgres and Redis.",
     ],
 )
 def test_a_detail_stays_with_what_it_tells_of(message):
     assert kept(message) == [message]
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("I have two allergies: latex and kiwi.", "I have two allergies: latex and kiwi."),
+        ("Allergies: peanuts and shellfish", "Allergies: peanuts and shellfish"),
+        ("Allergies:\nlatex, kiwi", "Allergies: latex, kiwi"),
+        ("My allergies:\n- latex\n- kiwi\nThanks!", "My allergies: latex, kiwi"),
+        ("My allergies: \r\n\r\n1. latex\r\n2. kiwi\r\n", "My allergies: latex, kiwi"),
+    ],
+)
+def test_a_heading_is_pinned_with_what_it_lists(message, expected):
+    assert [(one.text, one.pinned) for one in lessons(message)] == [(expected, True)]
+
+
+def test_the_rules_of_a_list_stay_apart_and_a_list_to_work_on_is_left():
+    rules = ["never use tabs", "always write tests"]
+    assert kept("My rules:\n- never use tabs\n- always write tests") == rules
+    assert kept("Sort these:\n- vegan\n- diabetic") == []
 
 
 def test_a_colon_after_ones_children_introduces_no_paste_but_one_after_emails_does():
