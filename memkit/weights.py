@@ -33,7 +33,7 @@ def said_again(weight: float, first: float, at: datetime, now: datetime, policy:
     What began light gains less, or a pet phrase would soon outweigh a job.
     """
     anew = decayed(first, at, now, policy.half_life_days, policy)
-    held, share = max(anew, weight), anew / first * min(1, math.sqrt(first / policy.initial_weight))
+    held, share = max(anew, weight), anew / first * min(1, first / policy.initial_weight)
     return held + (reinforced(held, policy) - held) * share
 
 

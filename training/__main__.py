@@ -115,13 +115,19 @@ def train_minilm(alone: list[Sentence], inputs: Read) -> Arrays:
     return networks.fit(lambda: networks.Judge(columns, cuts=False), examples, 6)
 
 
+def graded() -> dict[str, float]:
+    """The graded lines with their worth, and some again after a heading."""
+    worths = written.graded()
+    return {text: worths[bare] for text, bare in mixing.headed(worths).items()} | worths
+
+
 def train_worth(inputs: Read, start: Arrays) -> Arrays:
     """A network that grades a statement. It is given as much of each word as `start` was."""
     examples, columns = [], start["input.weight"].shape[1] - start["common.weight"].shape[1]
-    for text, worth in written.graded().items():
+    for text, worth in graded().items():
         words, rows = inputs[text]
         examples.append(Graded((words.common, rows[:, :columns]), worth))
-    return networks.fit(lambda: networks.Grader(examples[0]), examples, 6, start)
+    return networks.fit(lambda: networks.Grader(examples[0]), examples, 3, start)
 
 
 def train_frames(data: Path, known: Vocabulary, start: Arrays) -> Arrays:
@@ -232,7 +238,7 @@ def main() -> None:
     known = vocabulary.make((one.text for one in sentences), embedder)
     words, vectors = train_words(sentences, known), _vectors(pairs, embedder)
     alone = [*mixing.statements(own, random.Random(0)), *written.flagged()]
-    inputs = read((one.text for one in alone), known, embedder)
+    inputs = read([*(one.text for one in alone), *graded()], known, embedder)
     minilm = train_minilm(alone, inputs)
     trained = {
         "words": words,

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from training import pairing, written
@@ -121,7 +121,18 @@ def statements(sentences: list[Sentence], rng: random.Random) -> Iterator[Senten
             if aside > 30 and label.kinds != ("preference",):
                 label = replace(label, alone="no")
             found.setdefault(sentence.text, label)
+    found |= {text: found[bare] for text, bare in headed(found).items()}
     return (Sentence.of(text.strip(), label) for text, label in found.items() if text.strip())
+
+
+def headed(texts: Iterable[str]) -> dict[str, str]:
+    """A few of `texts`, each by itself after a heading that says nothing: "FYI: no nuts"."""
+    headings, found = written.lines("headings.txt"), {}
+    for text in texts:
+        rng = random.Random(text)
+        if rng.random() < 0.04 and len(text) < 80 and ":" not in text:
+            found[f"{rng.choice(headings)}: {_SUBJECT.sub('', text)}"] = text
+    return found
 
 
 def framed(own: list[Sentence], rng: random.Random) -> Iterator[tuple[str, str]]:

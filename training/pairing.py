@@ -17,6 +17,7 @@ _BY_VALUES = {
     ("is", "ends", False),
 }
 """Two roles, and whether they have one value: how these are related shows only in the values."""
+_BRIEF = 50
 _SINGLE = re.compile(
     r"(?i)\b(?:liv(?:e|ing)|moved|based|relocated|work|job|joined|quit|i'?m an?)\b"
 )
@@ -108,13 +109,16 @@ def sequels(rng: random.Random) -> Iterator[Pair]:
         yield from [Pair(OUTCOMES[outcome], old, new)] * 2
     people = [[line.split("\t") for line in paragraph] for paragraph in paragraphs("sequels")]
     for person in people:
-        for old, stays, ends in person:
+        for old, *stays, ends in person:
             stranger = rng.choice(rng.choice(people))
             if stranger[0] != old:  # or any ending would seem to end anything
-                yield Pair(UNRELATED, old, stranger[2])
-            yield from [Pair(OUTCOMES["stays"], old, stays), Pair(OUTCOMES["ends"], old, ends)] * 2
+                yield Pair(UNRELATED, old, stranger[-1])
+            yield from [Pair(OUTCOMES["stays"], old, new) for new in stays] * 2
+            yield from [Pair(OUTCOMES["ends"], old, ends)] * (2 if stays else 4)
+            if len(ends) < _BRIEF and rng.random() < 0.5:  # it may become true again
+                yield Pair(OUTCOMES["ends"], ends, old)
             others = zip(*(row for row in person if row[0] != old), strict=True)
-            for texts, count in zip(others, (1, 1, 2), strict=True):
+            for texts, count in zip(others, (1, 1, 2) if stays else (2, 4), strict=True):
                 yield from (Pair(UNRELATED, old, new) for new in _likest(old, texts, rng)[:count])
 
 

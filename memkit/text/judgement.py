@@ -28,7 +28,7 @@ MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
 _SIZES = [len(names) for names in OUTPUTS]
 _ENDS = [0, *accumulate(_SIZES)]
 _CLOSER_SHARE = 0.6
-_JOINTS = frozenset(", ; : - – — & and but so becaus sinc".split())
+_JOINTS = frozenset(", ; : - – — & and but so becaus sinc especi".split())
 _PLACING = frozenset(("live", "work", "base"))
 """A clause may begin with one of these stems, and no joint: "I'm a welder living in Hull"."""
 _AT_A_JOINT, _ANYWHERE = 0.2, 2.2
@@ -128,9 +128,17 @@ class Reading:
             at_a_joint if before in _JOINTS else _AT_A_JOINT if stem in _PLACING else _ANYWHERE
             for before, stem in pairwise(stems)
         ]
-        if not (cuts := (np.flatnonzero(begins > least) + 1).tolist()):
+        likely = (np.flatnonzero(begins > least) + 1).tolist()
+        if not (cuts := [place for place in likely if self._may_begin(place)]):
             return [self.whole]
         return [self._judged(*ends) for ends in pairwise([0, *cuts, len(stems)])]
+
+    def _may_begin(self, place: int) -> bool:
+        """Not inside "role-based", nor where it would strand the "can" of ", can you"."""
+        spans, stems = self.words.spans, self.words.stems
+        if stems[place - 1] == "-":
+            return spans[place - 1][1] < spans[place][0] or stems[place] in ("i", "im", "ive")
+        return stems[place - 1] in _JOINTS or place < 2 or stems[place - 2] != ","
 
     def _judged(self, first: int, stop: int) -> Clause:
         logits = _logits("words", self._states, first, stop)

@@ -27,7 +27,24 @@ def test_a_pet_phrase_gains_but_does_not_soon_outweigh_a_fact(ana):
         chat.say("I love my life.", weight=0.05)
     fact, phrase = ana.top()
     assert fact.text == "I'm a locksmith."
-    assert 0.3 < phrase.weight < 0.4
+    assert 0.1 < phrase.weight < 0.2
+
+
+def test_what_is_learned_at_the_least_weight_opens_no_conversation_until_it_is_used(ana, clock):
+    chat = Scripted(ana)
+    chat.say("I'm a locksmith.", weight=0.06)
+    chat.say("That sounds sensible.", weight=0.001)
+    rowing = ana.learn("Rows on Sundays.")
+    clock.advance(days=900)
+    ana.demote(rowing.id)
+
+    def shown():
+        block = ana.context().session_block.partition("Last conversation")[0]
+        return [word for word in ("locksmith", "Rows", "sensible") if word in block]
+
+    assert (shown(), len(ana.top())) == (["locksmith", "Rows"], 3)
+    chat.say("That sounds sensible.", weight=0.001)
+    assert shown() == ["locksmith", "Rows", "sensible"]
 
 
 @pytest.mark.parametrize(

@@ -21,9 +21,8 @@ def test_the_sample_goes_in_through_langchain_and_comes_out_through_llamaindex()
     assert "walnuts" in session
     porto = [line.split()[0] for line in opening.splitlines() if "live in Porto" in line]
     assert (porto, "Porto" in session, "Braga" in session) == (["+", "-"], False, True)
-    assert "houseboat" in session
+    assert "houseboat, the Blauwe Reiger" in session
     assert ("inches" in session, "in millimetres" in session) == (True, False)
-    assert "Blauwe Reiger" in recall
     assert "08:13" in recall
 
 

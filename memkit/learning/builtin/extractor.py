@@ -16,14 +16,17 @@ from memkit.learning.lookup import Lookup
 from memkit.text.endings import stated_end
 from memkit.text.judgement import PINS, Clause
 
-_FAINT, _SLIGHT, _SURE, _LIKELY = 0.08, 0.33, 0.55, 0.7
-_FOR_GOOD = 0.35
-"""Enough for a pin or a quote. A missed allergy costs more than a needless line."""
+_FAINT, _SLIGHT, _SURE, _LIKELY, _CERTAIN = 0.08, 0.33, 0.55, 0.7, 0.8
+_PINNED, _ORDERED = 0.27, 0.38
+"""Enough for a pin, and for a quote. A missed allergy costs more than a needless line."""
 _PLAIN = 0.25
 """Below this worth, a line does not say whose name it is, or what the trouble is."""
 _CHOOSINESS = 5
 """The power of a doubt. It is high, so that a plain fact of last spring outweighs vague news."""
-_LIGHTEST = 0.05
+_TELLING, _PER_WORD = 0.25, 0.02
+"""Below this worth a line is doubtful. Less will do for a brief one, which is mostly a fact."""
+_NEXT_TO_NOTHING, _LIGHT = 0.001, 0.06
+"""A doubtful line starts at the least weight, which keeps it out of the session block."""
 _OF_ONESELF = re.compile(r"(?:i|im|ive|my)\b", re.IGNORECASE)
 _CHAT = ("pleasantry", "feeling", "moment", "world")
 _LIFETIMES = {"state": timedelta(days=30), "plan": timedelta(days=90)}
@@ -53,7 +56,8 @@ class BuiltinExtractor:
                 continue
             standing = held.standing_of(statement)
             if is_kept or standing.replaces:
-                lessons += _set_against(_lesson(statement, worthy, exchange), standing)
+                lesson = _lesson(statement, worthy, exchange)
+                lessons += _set_against(lesson, standing, doubtful=_is_doubtful(statement, worthy))
         return lessons
 
 
@@ -93,13 +97,13 @@ def _may_overturn(statement: Statement) -> bool:
 
 def _pinned_as(judged: Clause, worthy: float) -> str | None:
     """Its topic, if it states one of the things that never fade."""
-    is_pinned = judged.kept_as(*PINS) * judged.lasts > _FOR_GOOD and worthy > _PLAIN
+    is_pinned = judged.kept_as(*PINS) * judged.lasts > _PINNED and worthy > _PLAIN
     return max(PINS, key=judged.kept_as) if is_pinned else None
 
 
 def _is_an_order(judged: Clause) -> bool:
     """A quote has no weight to say that it is doubtful, so it must be clear by itself."""
-    return judged.kept_as("order") * judged.stands_alone > max(_FOR_GOOD, judged.kept_as(*PINS))
+    return judged.kept_as("order") * judged.stands_alone > max(_ORDERED, judged.kept_as(*PINS))
 
 
 def _lesson(statement: Statement, worthy: float, exchange: Exchange) -> Lesson:
@@ -129,11 +133,21 @@ def _weight(judged: Clause, worthy: float) -> float:
         return round(1 + worthy, 2)
     weight = 1.8 * worthy**_CHOOSINESS * judged.stands_alone**3
     weight *= 1 - 0.5 * judged.chance("plan", "state", "withdrawal")
-    return round(max(weight, _LIGHTEST), 2)
+    return round(max(weight, _LIGHT), 2)
 
 
-def _set_against(lesson: Lesson, standing: Standing) -> Iterator[Lesson]:
+def _is_doubtful(statement: Statement, worthy: float) -> bool:
+    """Whether it is too likely to be chatter to introduce anybody. Words alone cannot tell."""
+    judged = statement.judged
+    is_plain = judged.lasts * judged.stands_alone > _CERTAIN or _pinned_as(judged, worthy)
+    least = min(_TELLING, _PER_WORD * len(statement.text.split()))
+    return statement.vector is not None and not is_plain and worthy * judged.stands_alone < least
+
+
+def _set_against(lesson: Lesson, standing: Standing, *, doubtful: bool) -> Iterator[Lesson]:
     """The lesson, once for each entry that it retires. A repeat says the held words again."""
+    if isinstance(lesson, ConceptLesson) and doubtful and not standing.replaces:
+        lesson = replace(lesson, weight=_NEXT_TO_NOTHING)
     if isinstance(lesson, ConceptLesson) and isinstance(old := standing.repeats, Concept):
         lesson = replace(lesson, kind=old.kind, text=old.text)
     lesson = replace(lesson, may_replace=tuple(old.id for old in standing.may_replace))

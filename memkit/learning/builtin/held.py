@@ -16,14 +16,14 @@ from memkit.learning.lookup import Lookup
 from memkit.text import judgement, terms
 from memkit.text.network import Words, vocabulary
 
-_TOLD, _UNTOLD, _ORDERED, _WISHED, _OPPOSED, _RENAMED = 0.42, 0.65, 0.5, 0.22, 0.15, 0.2
+_TOLD, _UNTOLD, _ORDERED, _RENAMED = 0.45, 0.62, 0.8, 0.2
 """The networks train mostly on near misses, so their chances of a change run low."""
 _BY_WORDS_ALONE = 0.9
 """Without vectors, kindred matters are easily taken for one: where somebody works, and when."""
 _ASKED, _BRIEF, _PER_WORD = 0.3, 12, 0.02
 _PERHAPS = 0.3
 """So far short of what it takes to retire, the two are linked."""
-_LEAST, _AS_WELL, _SURE, _CERTAIN = 0.12, 0.6, 0.8, 0.9
+_LEAST, _SURE, _CERTAIN = 0.12, 0.8, 0.9
 _NEAR, _MOST_COMPARED = 0.2, 3
 _PLACED = re.compile(
     r"(?i:(?:(?:i|we)(?:['’](?:ve|m|re)| have| am| are)? |(?:the )?user (?:has )?)?"
@@ -82,9 +82,8 @@ class Held:
             wording = self._wording(old)
             is_just_said = any(wording in turn.text for turn in self._earlier)
             surely = _surely(new, wording, is_order=old.type == "quote", is_just_said=is_just_said)
-            # One remark seldom overturns two, unless they are one wish that was said twice.
-            as_well = _AS_WELL if judgement.read(wording).whole.is_wish else _SURE
-            least = max(surely, as_well) if standing.replaces else surely
+            # One remark seldom overturns two.
+            least = max(surely, _SURE) if standing.replaces else surely
             if relation.outdates > least and self._can_retire(old, new, relation):
                 standing.replaces.append(old)
             elif relation.outdates > surely - _PERHAPS and _is_worth_a_line(new, wording):
@@ -161,17 +160,25 @@ def _surely(new: Statement, old: str, *, is_order: bool, is_just_said: bool) -> 
     judged, held = new.judged, judgement.read(old).whole
     if _UNDECIDED.match(new.text) or (held.is_wish and _THIS_ONCE.search(new.text)):
         return _NEVER  # the networks see the "stop" in "I may stop", and often little else
+    if held.topic == "home" and judged.chance("project") > _SURE:
+        return _NEVER  # "We've moved to Postgres"
     if min(one.on("name") * one.chance("fact") for one in (judged, held)) > _SURE:
         return _RENAMED  # a person goes by one name
     is_asked = judged.chance("instruction", "request", "question", "withdrawal") > _ASKED
     if held.is_wish and (is_asked or "?" in new.text):
-        if is_just_said and not judged.tells_of_change:
+        if judged.tells_of_change:
+            return _TOLD
+        if is_just_said:
             return _CERTAIN  # what follows a wish mostly carries it out
-        return _ORDERED if is_order else _OPPOSED if new.is_against else _WISHED
-    # What has one value is said briefly. Stories on one subject look alike, and all stay true.
-    words = max(len(text.split()) for text in (new.text, old))
-    untold = _UNTOLD if new.vector is not None else _BY_WORDS_ALONE
-    return (_TOLD if judged.tells_of_change else untold) + _PER_WORD * max(0, words - _BRIEF)
+        return (_ORDERED if is_order and not new.is_against else _TOLD) + _for_length(new.text)
+    # What was denied may simply be said again.
+    untold = _UNTOLD if new.vector is not None or held.kind == "withdrawal" else _BY_WORDS_ALONE
+    return (_TOLD if judged.tells_of_change else untold) + max(map(_for_length, (new.text, old)))
+
+
+def _for_length(text: str) -> float:
+    """What has one value is said briefly. Stories on one subject look alike, and all stay true."""
+    return _PER_WORD * max(0, len(text.split()) - _BRIEF)
 
 
 def _is_worth_a_line(new: Statement, old: str) -> bool:

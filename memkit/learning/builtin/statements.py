@@ -36,12 +36,14 @@ _OF_THEM = re.compile(r"(?:he|she)(?:['’]?s)?\b", re.IGNORECASE)
 """Only the sentence before tells whose allergy it is."""
 _CONDITION = re.compile(r"(?:in|for|from|on|at) ", re.IGNORECASE)
 _AGAINST = re.compile(
-    r"\b(?:not|no|without|other than|instead|off|avoid|stop|disable)\b|n['’]t\b", re.IGNORECASE
+    r"\b(?:not|no|never|without|other than|instead|off|avoid|stop|disable)\b|n['’]t\b",
+    re.IGNORECASE,
 )
 _WONDERING = re.compile(r"(?:why|how come|should (?:i|we)|do i)\b[^,;]*\?$", re.IGNORECASE)
 _INTRODUCING = re.compile(r".*:$")
 _OWN_SUBJECT = re.compile(r"(?:i|im|ive|we|my|our)\b", re.IGNORECASE)
 _ANY_SUBJECT = re.compile(rf"{_OWN_SUBJECT.pattern}|(?:the|he|she|they|there)\b", re.IGNORECASE)
+_RELATIVE = re.compile(r"(?:which|who|whose|where|including|such as)\b(?!.*\?)")
 _POINTS_BACK = re.compile(
     r"(?:\S+ ){0,5}?(?:it|that(?! (?:i|we|you|is|are|has|have)\b)|those|them)\b", re.IGNORECASE
 )
@@ -200,8 +202,13 @@ def _are_one(first: Clause, second: Clause, sentence: str) -> bool:
 
 
 def _is_detail(first: Clause, second: Clause, sentence: str) -> bool:
-    """Whether words with no subject go on from a colon or a long remark. Else they are a list."""
-    return ":" in sentence[first.end : second.start] or (
+    """Whether `second` only says more of `first`, as words with no subject do after a long remark.
+
+    After a short one they are a list of facts.
+    """
+    if ":" in sentence[first.end : second.start] or _RELATIVE.match(sentence, second.start):
+        return True
+    return (
         first.end - first.start > _BRIEF
         and first.chance("request", "question") < LASTS
         and not (second.is_wish or second.is_vital or _ANY_SUBJECT.match(sentence, second.start))

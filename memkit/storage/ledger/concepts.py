@@ -55,13 +55,18 @@ def _by_weight(half_life_days: float) -> Select[Any]:
     if drift := weights.order_drift(half_life_days):
         seconds = type_coerce(_e.last_touched, BigInteger) / 1e6
         order = case((_PINNED, _e.weight_order), else_=_e.weight_order + seconds * drift)
-    query = ALL.where(_e.weight_order.is_not(None), _UNEXPIRED, READABLE)
+    counts = (_e.weight > bindparam("above")) | _PINNED | _e.last_judged.is_not(None)
+    query = ALL.where(_e.weight_order.is_not(None), _UNEXPIRED, READABLE, counts)
     return query.order_by(order.desc(), _e.id.desc()).limit(bindparam("most"))
 
 
-def heaviest(tx: Tx, scope: str | None, k: int) -> list[Concept]:
-    """The pinned concepts, then the others, each by weight and then newest first."""
-    found = fetch_entries(tx, _by_weight(tx.policy.half_life_days), scope=scope, most=k, now=tx.now)
+def heaviest(tx: Tx, scope: str | None, k: int, *, above: float = 0.0) -> list[Concept]:
+    """The pinned concepts, then the others, each by weight and then newest first.
+
+    Of those that nobody has pinned or judged, only such as have weighed `above` so much.
+    """
+    query = _by_weight(tx.policy.half_life_days)
+    found = fetch_entries(tx, query, scope=scope, most=k, above=above, now=tx.now)
     return [entry for entry in found if isinstance(entry, Concept)]
 
 

@@ -104,6 +104,8 @@ def test_a_change_leaves_the_newer_alone(tell, old, new):
         ("I have epilepsy.", "I've stopped my epilepsy medication."),
         ("I take warfarin.", "I'm considering coming off warfarin."),
         ("I prefer metric units.", "I want imperial units for now."),
+        ("I always shop at Aldi.", "Navigate to Tesco."),
+        ("I prefer tea.", "Order me a coffee."),
         ("I'm pregnant.", "My sister gave birth on Tuesday!"),
         (
             "Always show a worked example when I ask about algebra.",
@@ -149,6 +151,23 @@ def test_what_is_vague_or_over_gives_way_to_an_older_plain_fact(me, tell, clock,
     clock.advance(days=30)
     tell(vague)
     assert me.top()[0].text == "I play the clarinet."
+
+
+def test_a_step_of_the_task_at_hand_opens_no_conversation(open_memory, minilm):
+    me = open_memory(extractor=..., embedder=minilm, space="me")
+    me.record("I run every morning.", session="first")
+    me.record("I'm using a debounce of 300ms on the search box in my app.")
+    me.flush()
+    assert len(me.top()) == 2
+    opening = me.context("", session="next").session_block.partition("Last conversation")[0]
+    assert ("morning" in opening, "debounce" in opening) == (True, False)
+
+
+def test_an_allergy_is_pinned_after_a_heading_that_says_nothing(me, tell):
+    tell("Quick intro: allergic to latex.")
+    assert [(one.text, one.pinned) for one in me.top()] == [
+        ("Quick intro: allergic to latex.", True)
+    ]
 
 
 @pytest.mark.parametrize("said", ["My kettle leaks", "The build is green.", "GlobalProtect 6.1"])

@@ -295,6 +295,7 @@ def test_each_thing_said_in_one_breath_is_kept_apart(message, expected):
         "I have three cats: Pip, Olive and Momo.",
         "I speak three languages: Polish, German and English.",
         "Our stack: Django, Postgres and Redis.",
+        "I go to a writing group, where we're given a prompt every week and have to write a page.",
     ],
 )
 def test_a_detail_stays_with_what_it_tells_of(message):
