@@ -5,6 +5,9 @@ from datetime import datetime
 
 from memkit.policy import Policy
 
+DOUBTFUL = 1e-6
+"""The stored weight of what may only be chatter. It reads as the least, and any change ends it."""
+
 _DAY_SECONDS = 86_400
 _ORDER_HALF_LIFE_DAYS = 100.0  # part of the stored format, whatever the policy says
 
@@ -39,6 +42,8 @@ def said_again(weight: float, first: float, at: datetime, now: datetime, policy:
 
 def starting(importance: float, policy: Policy) -> float:
     """The first weight of something that matters so many times as much as is usual."""
+    if importance == DOUBTFUL:
+        return DOUBTFUL
     return _bounded(policy.initial_weight * importance, policy)
 
 

@@ -94,12 +94,10 @@ def _danger(entry: Concept | Quote) -> float:
 
 def _heaviest(tx: Tx, scope: str | None, pins: int, room: int) -> Iterator[tuple[Concept, bool]]:
     """Those after the pins, each with whether it is spent. The first few are mostly enough."""
-    considered, least = max(_CONSIDERED, room), tx.policy.min_weight
-    # What was learned at the least weight is too doubtful to introduce anybody, until it is used.
-    doubtful = least if least < tx.policy.initial_weight else 0.0
+    considered = max(_CONSIDERED, room)
     for start, stop in pairwise((pins, pins + min(3 * room, considered), pins + considered)):
-        found = concepts.heaviest(tx, scope, stop, above=doubtful)[start:]
-        demoted = concepts.demoted(tx, [one.id for one in found])
+        found = concepts.heaviest(tx, scope, stop, doubtful=False)[start:]
+        demoted, least = concepts.demoted(tx, [one.id for one in found]), tx.policy.min_weight
         yield from ((one, one.id in demoted or one.weight < _FADED * least) for one in found)
         if len(found) < stop - start:
             return

@@ -136,7 +136,7 @@ class Reading:
     def _may_begin(self, place: int) -> bool:
         """Not inside "role-based", nor where it would strand the "can" of ", can you"."""
         spans, stems = self.words.spans, self.words.stems
-        if stems[place - 1] == "-":
+        if stems[place - 1] == "-" != stems[place - 2]:
             return spans[place - 1][1] < spans[place][0] or stems[place] in ("i", "im", "ive")
         return stems[place - 1] in _JOINTS or place < 2 or stems[place - 2] != ","
 

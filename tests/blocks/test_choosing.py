@@ -2,7 +2,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from memkit import ConceptLesson
+from memkit import ConceptLesson, weights
 from memkit.storage.ledger import concepts
 from tests.writing.scripted import Scripted
 
@@ -30,21 +30,20 @@ def test_a_pet_phrase_gains_but_does_not_soon_outweigh_a_fact(ana):
     assert 0.1 < phrase.weight < 0.2
 
 
-def test_what_is_learned_at_the_least_weight_opens_no_conversation_until_it_is_used(ana, clock):
+def test_what_is_doubtful_opens_no_conversation_until_it_gains_but_what_has_faded_does(ana, clock):
     chat = Scripted(ana)
-    chat.say("I'm a locksmith.", weight=0.06)
-    chat.say("That sounds sensible.", weight=0.001)
-    rowing = ana.learn("Rows on Sundays.")
+    faded = chat.teach("I'm a locksmith.", weight=0.01)
+    doubtful = chat.teach("That sounds sensible.", weight=weights.DOUBTFUL)
     clock.advance(days=900)
-    ana.demote(rowing.id)
+    ana.pin(faded.id), ana.pin(faded.id, False)
 
     def shown():
         block = ana.context().session_block.partition("Last conversation")[0]
-        return [word for word in ("locksmith", "Rows", "sensible") if word in block]
+        return [word for word in ("locksmith", "sensible") if word in block]
 
-    assert (shown(), len(ana.top())) == (["locksmith", "Rows"], 3)
-    chat.say("That sounds sensible.", weight=0.001)
-    assert shown() == ["locksmith", "Rows", "sensible"]
+    assert (shown(), doubtful.weight, len(ana.top())) == (["locksmith"], 0.05, 2)
+    chat.say("That sounds sensible.", weight=weights.DOUBTFUL)
+    assert shown() == ["locksmith", "sensible"]
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import PurePath
 
+from memkit import weights
 from memkit.entries import Concept
 from memkit.learning.builtin import worth
 from memkit.learning.builtin.held import Held, Standing
@@ -25,8 +26,7 @@ _CHOOSINESS = 5
 """The power of a doubt. It is high, so that a plain fact of last spring outweighs vague news."""
 _TELLING, _PER_WORD = 0.25, 0.02
 """Below this worth a line is doubtful. Less will do for a brief one, which is mostly a fact."""
-_NEXT_TO_NOTHING, _LIGHT = 0.001, 0.06
-"""A doubtful line starts at the least weight, which keeps it out of the session block."""
+_LIGHTEST = 0.05
 _OF_ONESELF = re.compile(r"(?:i|im|ive|my)\b", re.IGNORECASE)
 _CHAT = ("pleasantry", "feeling", "moment", "world")
 _LIFETIMES = {"state": timedelta(days=30), "plan": timedelta(days=90)}
@@ -133,7 +133,7 @@ def _weight(judged: Clause, worthy: float) -> float:
         return round(1 + worthy, 2)
     weight = 1.8 * worthy**_CHOOSINESS * judged.stands_alone**3
     weight *= 1 - 0.5 * judged.chance("plan", "state", "withdrawal")
-    return round(max(weight, _LIGHT), 2)
+    return round(max(weight, _LIGHTEST), 2)
 
 
 def _is_doubtful(statement: Statement, worthy: float) -> bool:
@@ -147,7 +147,7 @@ def _is_doubtful(statement: Statement, worthy: float) -> bool:
 def _set_against(lesson: Lesson, standing: Standing, *, doubtful: bool) -> Iterator[Lesson]:
     """The lesson, once for each entry that it retires. A repeat says the held words again."""
     if isinstance(lesson, ConceptLesson) and doubtful and not standing.replaces:
-        lesson = replace(lesson, weight=_NEXT_TO_NOTHING)
+        lesson = replace(lesson, weight=weights.DOUBTFUL)
     if isinstance(lesson, ConceptLesson) and isinstance(old := standing.repeats, Concept):
         lesson = replace(lesson, kind=old.kind, text=old.text)
     lesson = replace(lesson, may_replace=tuple(old.id for old in standing.may_replace))

@@ -35,6 +35,7 @@ _PLACED = re.compile(
 )
 _THIS_ONCE = re.compile(
     r"\b(?:this (?:time|once)|for (?:now|a (?:bit|minute|moment|second|while))"
+    r"|(?:in|for|on) this (?!repo|project|code ?base|team|account|app)\w+"
     r"|for my (?:boss|client|colleague|friend|guest)s?)\b",
     re.IGNORECASE,
 )
@@ -42,6 +43,7 @@ _UNDECIDED = re.compile(
     r"(?:i|we)(?:['’]?m|['’]re| am| are)? (?:may|might|considering|thinking|tempted)\b",
     re.IGNORECASE,
 )
+_NEXT_ITEM = re.compile(r" and |, (?!\d|(?:for|at|in|with|since|because|every|once|twice)\b)")
 _TAKEN = re.compile(
     r"\b(?:tak(?:e|es|ing)|us(?:e|es|ing)|on|dose|prescribed|\d* ?mg)\b", re.IGNORECASE
 )
@@ -140,7 +142,11 @@ class Held:
             return False
         judged = reading.whole
         is_health = isinstance(old, Concept) and old.topic in ("health", "safety")
-        if not (old.pinned and (is_health or judged.is_vital)) or judged.kind == "withdrawal":
+        is_vital = old.pinned and (is_health or judged.is_vital)
+        may_list = ": " in wording or (" and " in wording and not _for_length(wording))
+        if (is_vital or may_list) and _names_a_part(wording, new.text):
+            return False
+        if not is_vital or judged.kind == "withdrawal":
             return True
         return _is_over(wording, new, relation, passes=bool(old.expires_at))
 
@@ -197,6 +203,12 @@ def _renames(old: str, new: str) -> bool:
     return is_one_matter and set(terms.terms(first["name"])).isdisjoint(terms.terms(second["name"]))
 
 
+def _names_a_part(old: str, new: str) -> bool:
+    """Whether `new` names some of the things that `old` lists, and not the others."""
+    items = [item for item in _NEXT_ITEM.split(old) if terms.terms(item)]
+    return len({_names(item, new) for item in items}) > 1
+
+
 def _named_again(old: str, new: str) -> bool:
     """Whether `new` names the medicine in `old`, or else the whole of its condition.
 
@@ -205,6 +217,11 @@ def _named_again(old: str, new: str) -> bool:
     if not _TAKEN.search(old):
         held, said = ({term[:_ROOT] for term in terms.terms(text)} for text in (old, new))
         return held <= said and not _TREATED.search(new)
+    return _names(old, new)
+
+
+def _names(old: str, new: str) -> bool:
+    """Whether `new` has one of the uncommon words of `old`, or else its last."""
     everyday = vocabulary().common
     found = list(terms.words(old))
     rare = [w for w in found if everyday.get(old[w.start : w.end].lower(), _EVERYDAY) >= _EVERYDAY]

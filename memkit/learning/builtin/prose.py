@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import takewhile, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 
 from memkit.learning.builtin import frames
 from memkit.text import judgement, sentences
@@ -11,6 +11,7 @@ from memkit.text import judgement, sentences
 # Nobody types more than this about themselves. No longer stretch of text is read, which also
 # bounds the cost.
 _TYPED_CHARACTERS = 2000
+_A_FACT, _OF_HEALTH = 0.8, 0.35
 
 _FENCED = re.compile(r"(```|~~~|\"\"\"|''').*?(?:\1|\Z)|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _FENCE = "\ufffc"
@@ -23,8 +24,11 @@ _QUOTED = re.compile(
 _NOT_PROSE = re.compile(r"(?: {4}|\t)|\s*(?:[>#$%|<{}]|//|--|\w[\w.]* ?[=(]\S)|.*(?:[{}]|\);)\s*$")
 _MARK = r"(?:[-*•]|\d{1,2}[.)])"
 _BULLET = re.compile(rf"\s*(?:{_MARK}\s+)?")
-_ITEM = r"[^\s:]++(?: [^\s:]++){0,7} *+$"
-_LISTED = re.compile(rf":((?: *+\n\s*+{_MARK} ++{_ITEM})++| *+\n(?=\w){_ITEM})", re.MULTILINE)
+_ITEM = r"[^\s:?!]++(?: [^\s:?!]++){0,7} *+$"
+_LIST = re.compile(
+    rf"^(?P<heading>.+:)(?:(?P<marked>(?: *+\n\s*+{_MARK} ++{_ITEM})++)|(?: *+\n(?=\w){_ITEM})++)",
+    re.MULTILINE,
+)
 _IS_SPOKEN = re.compile(r'(?!"\w*"\W*$)\W*\w')
 _COLON = re.compile(r"[:：](?=\s|$)")
 
@@ -41,7 +45,7 @@ _REMINDING = re.compile(
     re.IGNORECASE,
 )
 _RULE = re.compile(r"(?:please )?(?:always|never) .*:", re.IGNORECASE)
-_OWN_SUBJECT = re.compile(r"\s*(?:i|im|ive|we|my|our)\b", re.IGNORECASE)
+_OWN_SUBJECT = re.compile(r"(?:i|im|ive|we|my|our)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +65,7 @@ class Prose:
 
 def own_sentences(message: str) -> list[Prose]:
     """The sentences in which the person speaks for themselves, in order."""
-    text = _LISTED.sub(_on_one_line, _typed_part(message))
+    text = _LIST.sub(_on_one_line, _typed_part(message))
     found = [one for one in _sentences(text) if one.masked]
     framing = ["own" if one.masked == _FENCE else frames.of(one.masked) for one in found]
     if "closes" in framing:
@@ -103,12 +107,19 @@ def _typed_part(message: str) -> str:
 
 def _on_one_line(listed: re.Match[str]) -> str:
     """Items that mean nothing apart from their heading, such as the allergens under "Allergies"."""
-    lines = filter(str.strip, listed[1].split("\n"))
-    items = [_BULLET.sub("", line, count=1).rstrip() for line in lines]
-    for item in items:
-        if _OWN_SUBJECT.match(item) or judgement.read(item).whole.chance("instruction") > 0.5:
-            return listed[0]
-    return f": {', '.join(items)}"
+    heading, *lines = filter(str.strip, listed[0].split("\n"))
+    items = [_BULLET.sub("", line, count=1).rstrip(" .,;") for line in lines]
+    if not all(items) or any(map(_speaks_for_itself, items)):
+        return listed[0]
+    about, judged = judgement.read(heading).whole, [judgement.read(one).whole for one in items]
+    are_names = listed["marked"] and max(one.lasts * one.stands_alone for one in judged) < _A_FACT
+    if are_names or about.on("health") + about.on("diet") > _OF_HEALTH:
+        return f"{listed['heading']} {', '.join(items)}"
+    return listed[0]
+
+
+def _speaks_for_itself(text: str) -> bool:
+    return bool(_OWN_SUBJECT.match(text)) or judgement.read(text).whole.chance("instruction") > 0.5
 
 
 def _sentences(text: str) -> Iterator[Prose]:
@@ -122,18 +133,20 @@ def _sentences(text: str) -> Iterator[Prose]:
         stop = line.start() + len(line[0].rstrip())
         ends = {end for _, end in sentences.spans(whole.masked, start, stop)}
         ends |= {colon.end() for colon in _COLON.finditer(whole.masked, start, stop)}
-        for end in sorted(ends | {stop}):
+        for end, following in pairwise([*sorted(ends | {stop}), stop]):
             sentence = whole[start:end]
-            if end == stop or not _is_completed_by(sentence.masked, whole.masked[end:stop]):
+            if end == stop or not _is_completed_by(sentence.masked, whole[end:following].masked):
                 yield sentence
                 start = end
 
 
 def _is_completed_by(lead: str, rest: str) -> bool:
     """Whether a sentence goes on after its colon, as in "Allergies: latex"."""
-    if not lead.endswith(":"):
+    if not (lead.endswith(":") and rest):
         return False
-    return bool(_RULE.fullmatch(lead)) or not (_OWN_SUBJECT.match(rest) or frames.of(lead) != "own")
+    return bool(_RULE.fullmatch(lead)) or (
+        frames.of(lead) == "own" and not _speaks_for_itself(rest)
+    )
 
 
 def _as_one_word(quotation: str) -> str:

@@ -43,7 +43,7 @@ _WONDERING = re.compile(r"(?:why|how come|should (?:i|we)|do i)\b[^,;]*\?$", re.
 _INTRODUCING = re.compile(r".*:$")
 _OWN_SUBJECT = re.compile(r"(?:i|im|ive|we|my|our)\b", re.IGNORECASE)
 _ANY_SUBJECT = re.compile(rf"{_OWN_SUBJECT.pattern}|(?:the|he|she|they|there)\b", re.IGNORECASE)
-_RELATIVE = re.compile(r"(?:which|who|whose|where|including|such as)\b(?!.*\?)")
+_RELATIVE = re.compile(r"(?:which|who|whose|where|including|such as)\b(?! I\b| my\b|.*\?)")
 _POINTS_BACK = re.compile(
     r"(?:\S+ ){0,5}?(?:it|that(?! (?:i|we|you|is|are|has|have)\b)|those|them)\b", re.IGNORECASE
 )

@@ -55,17 +55,14 @@ def _by_weight(half_life_days: float) -> Select[Any]:
     if drift := weights.order_drift(half_life_days):
         seconds = type_coerce(_e.last_touched, BigInteger) / 1e6
         order = case((_PINNED, _e.weight_order), else_=_e.weight_order + seconds * drift)
-    counts = (_e.weight > bindparam("above")) | _PINNED | _e.last_judged.is_not(None)
-    query = ALL.where(_e.weight_order.is_not(None), _UNEXPIRED, READABLE, counts)
+    query = ALL.where(_e.weight_order.is_not(None), _UNEXPIRED, READABLE)
+    query = query.where(_e.weight > bindparam("above"))
     return query.order_by(order.desc(), _e.id.desc()).limit(bindparam("most"))
 
 
-def heaviest(tx: Tx, scope: str | None, k: int, *, above: float = 0.0) -> list[Concept]:
-    """The pinned concepts, then the others, each by weight and then newest first.
-
-    Of those that nobody has pinned or judged, only such as have weighed `above` so much.
-    """
-    query = _by_weight(tx.policy.half_life_days)
+def heaviest(tx: Tx, scope: str | None, k: int, *, doubtful: bool = True) -> list[Concept]:
+    """The pinned concepts, then the others, each by weight and then newest first."""
+    query, above = _by_weight(tx.policy.half_life_days), 0.0 if doubtful else weights.DOUBTFUL
     found = fetch_entries(tx, query, scope=scope, most=k, above=above, now=tx.now)
     return [entry for entry in found if isinstance(entry, Concept)]
 

@@ -106,6 +106,12 @@ def test_a_change_leaves_the_newer_alone(tell, old, new):
         ("I prefer metric units.", "I want imperial units for now."),
         ("I always shop at Aldi.", "Navigate to Tesco."),
         ("I prefer tea.", "Order me a coffee."),
+        ("I take warfarin and metformin.", "I stopped taking metformin."),
+        ("I take warfarin and metformin.", "I stopped taking warfarin."),
+        ("I take warfarin and metformin every morning with food.", "I stopped taking metformin."),
+        ("My medications: warfarin 5mg, metformin 500mg", "I stopped taking metformin."),
+        ("I speak French and German.", "I've forgotten my German."),
+        ("Always use type hints in Python.", "Don't use type hints in this script."),
         ("I'm pregnant.", "My sister gave birth on Tuesday!"),
         (
             "Always show a worked example when I ask about algebra.",
@@ -122,6 +128,8 @@ def test_what_is_still_true_stays(tell, old, new):
     ("old", "new"),
     [
         ("I'm pregnant.", "I gave birth on Tuesday!"),
+        ("I take warfarin and metformin.", "I stopped taking warfarin and metformin."),
+        ("I take sertraline, 50mg a day.", "I stopped taking sertraline."),
         ("I'm allergic to eggs.", "I've outgrown my egg allergy."),
         ("I take cetirizine every day.", "I've swapped cetirizine for loratadine."),
     ],

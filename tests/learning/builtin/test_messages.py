@@ -255,6 +255,9 @@ def test_a_preference_is_kept_with_whatever_explains_it(message):
         ("I have two kids: Rui and Eva. I live in Faro.", ["I have two kids", "I live in Faro."]),
         ("Fix it:\n```\n# Never use eval\n```\nAlways add type hints.", ["Always add type hints."]),
         ("I'm a nurse. Proofread this: I live in Rome. I'm vegan.", ["I'm a nurse."]),
+        ("About me:\n- Based in Leeds\n- Allergic to nuts", ["Based in Leeds", "Allergic to nuts"]),
+        ("I'm a nurse: always use metric units.", ["I'm a nurse", "always use metric units."]),
+        ("I live in Leeds--allergic to nuts", ["I live in Leeds", "allergic to nuts"]),
         ("I'm vegan, if that helps.", ["I'm vegan"]),
         ("Just so you know I have asthma", ["I have asthma"]),
         ("Quick note before we start: I'm diabetic.", ["I'm diabetic."]),
@@ -308,6 +311,10 @@ def test_a_detail_stays_with_what_it_tells_of(message):
         ("I have two allergies: latex and kiwi.", "I have two allergies: latex and kiwi."),
         ("Allergies: peanuts and shellfish", "Allergies: peanuts and shellfish"),
         ("Allergies:\nlatex, kiwi", "Allergies: latex, kiwi"),
+        (
+            "I'm allergic to:\npeanuts\nsoy\nsesame\nThanks!",
+            "I'm allergic to: peanuts, soy, sesame",
+        ),
         ("My allergies:\n- latex\n- kiwi\nThanks!", "My allergies: latex, kiwi"),
         ("My allergies: \r\n\r\n1. latex\r\n2. kiwi\r\n", "My allergies: latex, kiwi"),
     ],
@@ -319,6 +326,7 @@ def test_a_heading_is_pinned_with_what_it_lists(message, expected):
 def test_the_rules_of_a_list_stay_apart_and_a_list_to_work_on_is_left():
     rules = ["never use tabs", "always write tests"]
     assert kept("My rules:\n- never use tabs\n- always write tests") == rules
+    assert kept("My code:\nimport os\nprint(1)") == []
     assert kept("Sort these:\n- vegan\n- diabetic") == []
 
 
