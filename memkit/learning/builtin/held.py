@@ -16,7 +16,7 @@ from memkit.learning.lookup import Lookup
 from memkit.text import judgement, terms
 from memkit.text.network import Words, vocabulary
 
-_TOLD, _UNTOLD, _ORDERED, _RENAMED = 0.45, 0.62, 0.8, 0.2
+_TOLD, _UNTOLD, _ORDERED, _RENAMED = 0.45, 0.6, 0.5, 0.2
 """The networks train mostly on near misses, so their chances of a change run low."""
 _BY_WORDS_ALONE = 0.9
 """Without vectors, kindred matters are easily taken for one: where somebody works, and when."""
@@ -171,15 +171,15 @@ def _surely(new: Statement, old: str, *, is_order: bool, is_just_said: bool) -> 
     if min(one.on("name") * one.chance("fact") for one in (judged, held)) > _SURE:
         return _RENAMED  # a person goes by one name
     is_asked = judged.chance("instruction", "request", "question", "withdrawal") > _ASKED
+    longer = max(_for_length(new.text), _for_length(old))
     if held.is_wish and (is_asked or "?" in new.text):
         if judged.tells_of_change:
             return _TOLD
         if is_just_said:
             return _CERTAIN  # what follows a wish mostly carries it out
-        return (_ORDERED if is_order and not new.is_against else _TOLD) + _for_length(new.text)
-    # What was denied may simply be said again.
-    untold = _UNTOLD if new.vector is not None or held.kind == "withdrawal" else _BY_WORDS_ALONE
-    return (_TOLD if judged.tells_of_change else untold) + max(map(_for_length, (new.text, old)))
+        return _ORDERED + longer if is_order else _TOLD + _for_length(new.text)
+    untold = _UNTOLD if new.vector is not None else _BY_WORDS_ALONE
+    return (_TOLD if judged.tells_of_change else untold) + longer
 
 
 def _for_length(text: str) -> float:

@@ -36,7 +36,7 @@ _OF_THEM = re.compile(r"(?:he|she)(?:['’]?s)?\b", re.IGNORECASE)
 """Only the sentence before tells whose allergy it is."""
 _CONDITION = re.compile(r"(?:in|for|from|on|at) ", re.IGNORECASE)
 _AGAINST = re.compile(
-    r"\b(?:not|no|never|without|other than|instead|off|avoid|stop|disable)\b|n['’]t\b",
+    r"\b(?:not|no|without|other than|instead|off|avoid|stop|disable)\b|n['’]t\b",
     re.IGNORECASE,
 )
 _WONDERING = re.compile(r"(?:why|how come|should (?:i|we)|do i)\b[^,;]*\?$", re.IGNORECASE)
@@ -62,11 +62,6 @@ class Statement:
     def is_brief(self) -> bool:
         """Whether it is short enough to say just one thing."""
         return len(self.text.split()) <= _ONE_THING
-
-    @property
-    def is_against(self) -> bool:
-        """Whether it wants something not to be so."""
-        return bool(_AGAINST.search(self.text))
 
 
 def statements(message: str, lookup: Lookup | None) -> list[Statement]:

@@ -55,6 +55,8 @@ def test_a_fact_about_the_project_stays_in_its_scope(me, tell):
         ("I love coffee.", "I hate coffee now."),
         ("I'm a nurse.", "I'm a teacher now."),
         ("Always use tabs.", "Never use tabs, use spaces."),
+        ("Always use metric units.", "Always use imperial units."),
+        ("Reply in English.", "Reply in Spanish."),
         ("I take warfarin.", "I stopped taking warfarin."),
         ("My sister lives in Rome.", "My sister moved to Bern."),
         ("I work at Acme.", "I quit Acme."),
