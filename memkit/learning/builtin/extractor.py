@@ -24,7 +24,7 @@ _PLAIN = 0.25
 """Below this worth, a line does not say whose name it is, or what the trouble is."""
 _CHOOSINESS = 5
 """The power of a doubt. It is high, so that a plain fact of last spring outweighs vague news."""
-_TELLING, _PER_WORD = 0.25, 0.02
+_TELLING, _PER_WORD, _TERSE = 0.25, 0.02, 7
 """Below this worth a line is doubtful. Less will do for a brief one, which is mostly a fact."""
 _LIGHTEST = 0.05
 _OF_ONESELF = re.compile(r"(?:i|im|ive|my)\b", re.IGNORECASE)
@@ -138,10 +138,12 @@ def _weight(judged: Clause, worthy: float) -> float:
 
 def _is_doubtful(statement: Statement, worthy: float) -> bool:
     """Whether it is too likely to be chatter to introduce anybody. Words alone cannot tell."""
-    judged = statement.judged
-    is_plain = judged.lasts * judged.stands_alone > _CERTAIN or _pinned_as(judged, worthy)
-    least = min(_TELLING, _PER_WORD * len(statement.text.split()))
-    return statement.vector is not None and not is_plain and worthy * judged.stands_alone < least
+    judged, words = statement.judged, len(statement.text.split())
+    is_plain = words <= _TERSE and judged.lasts * judged.stands_alone > _CERTAIN
+    is_a_rule = statement.is_brief and judged.chance("instruction") > _LIKELY
+    if is_plain or is_a_rule or statement.vector is None or _pinned_as(judged, worthy):
+        return False
+    return worthy * judged.stands_alone < min(_TELLING, _PER_WORD * words)
 
 
 def _set_against(lesson: Lesson, standing: Standing, *, doubtful: bool) -> Iterator[Lesson]:

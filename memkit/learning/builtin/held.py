@@ -39,6 +39,10 @@ _THIS_ONCE = re.compile(
     r"|for my (?:boss|client|colleague|friend|guest)s?)\b",
     re.IGNORECASE,
 )
+_FOR_GOOD = re.compile(
+    r"\b(?:from now on|any ?more|altogether|for good|in (?:the )?future|permanently)\b",
+    re.IGNORECASE,
+)
 _UNDECIDED = re.compile(
     r"(?:i|we)(?:['’]?m|['’]re| am| are)? (?:may|might|considering|thinking|tempted)\b",
     re.IGNORECASE,
@@ -164,7 +168,10 @@ def _is_over(vital: str, new: Statement, relation: Relation, *, passes: bool) ->
 def _surely(new: Statement, old: str, *, is_order: bool, is_just_said: bool) -> float:
     """How likely a change must be before `old` is retired."""
     judged, held = new.judged, judgement.read(old).whole
-    if _UNDECIDED.match(new.text) or (held.is_wish and _THIS_ONCE.search(new.text)):
+    is_an_exception = (
+        held.is_wish and _THIS_ONCE.search(new.text) and not _FOR_GOOD.search(new.text)
+    )
+    if _UNDECIDED.match(new.text) or is_an_exception:
         return _NEVER  # the networks see the "stop" in "I may stop", and often little else
     if held.topic == "home" and judged.chance("project") > _SURE:
         return _NEVER  # "We've moved to Postgres"

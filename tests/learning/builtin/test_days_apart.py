@@ -57,6 +57,7 @@ def test_a_fact_about_the_project_stays_in_its_scope(me, tell):
         ("Always use tabs.", "Never use tabs, use spaces."),
         ("Always use metric units.", "Always use imperial units."),
         ("Reply in English.", "Reply in Spanish."),
+        ("I love Greek food.", "I'm over Greek food for now, so skip it altogether."),
         ("I take warfarin.", "I stopped taking warfarin."),
         ("My sister lives in Rome.", "My sister moved to Bern."),
         ("I work at Acme.", "I quit Acme."),
