@@ -137,11 +137,13 @@ def _weight(judged: Clause, worthy: float) -> float:
 
 
 def _is_doubtful(statement: Statement, worthy: float) -> bool:
-    """Whether it is too likely to be chatter to introduce anybody. Words alone cannot tell."""
+    """Whether it is too likely to be chatter to introduce anybody."""
+    if statement.vector is None or not statement.is_english:
+        return False  # only the default embedder's vectors tell that well enough
     judged, words = statement.judged, len(statement.text.split())
     is_plain = words <= _TERSE and judged.lasts * judged.stands_alone > _CERTAIN
-    is_a_rule = statement.is_brief and judged.chance("instruction") > _LIKELY
-    if is_plain or is_a_rule or statement.vector is None or _pinned_as(judged, worthy):
+    is_a_rule = statement.is_brief and judged.kept_as("order") > _SLIGHT
+    if is_plain or is_a_rule or _pinned_as(judged, worthy):
         return False
     return worthy * judged.stands_alone < min(_TELLING, _PER_WORD * words)
 

@@ -168,10 +168,8 @@ def _is_over(vital: str, new: Statement, relation: Relation, *, passes: bool) ->
 def _surely(new: Statement, old: str, *, is_order: bool, is_just_said: bool) -> float:
     """How likely a change must be before `old` is retired."""
     judged, held = new.judged, judgement.read(old).whole
-    is_an_exception = (
-        held.is_wish and _THIS_ONCE.search(new.text) and not _FOR_GOOD.search(new.text)
-    )
-    if _UNDECIDED.match(new.text) or is_an_exception:
+    is_for_once = _THIS_ONCE.search(new.text) and not _FOR_GOOD.search(new.text)
+    if _UNDECIDED.match(new.text) or (held.is_wish and is_for_once):
         return _NEVER  # the networks see the "stop" in "I may stop", and often little else
     if held.topic == "home" and judged.chance("project") > _SURE:
         return _NEVER  # "We've moved to Postgres"

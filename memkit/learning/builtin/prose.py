@@ -45,7 +45,7 @@ _REMINDING = re.compile(
     re.IGNORECASE,
 )
 _RULE = re.compile(r"(?:please )?(?:always|never) .*:", re.IGNORECASE)
-_OWN_SUBJECT = re.compile(r"(?:i|im|ive|we|my|our)\b", re.IGNORECASE)
+OWN_SUBJECT = re.compile(r"(?:i|im|ive|we|my|our)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +119,7 @@ def _on_one_line(listed: re.Match[str]) -> str:
 
 
 def _speaks_for_itself(text: str) -> bool:
-    return bool(_OWN_SUBJECT.match(text)) or judgement.read(text).whole.chance("instruction") > 0.5
+    return bool(OWN_SUBJECT.match(text)) or judgement.read(text).whole.chance("instruction") > 0.5
 
 
 def _sentences(text: str) -> Iterator[Prose]:

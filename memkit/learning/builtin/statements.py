@@ -9,7 +9,7 @@ import numpy as np
 from memkit.arrays import Floats
 from memkit.embedding import MiniLM
 from memkit.embedding.words import word_vectors
-from memkit.learning.builtin.prose import Prose, own_sentences
+from memkit.learning.builtin.prose import OWN_SUBJECT, Prose, own_sentences
 from memkit.learning.lookup import Lookup
 from memkit.text import judgement
 from memkit.text.judgement import MULTILINGUAL, Clause, Reading
@@ -36,13 +36,11 @@ _OF_THEM = re.compile(r"(?:he|she)(?:['’]?s)?\b", re.IGNORECASE)
 """Only the sentence before tells whose allergy it is."""
 _CONDITION = re.compile(r"(?:in|for|from|on|at) ", re.IGNORECASE)
 _AGAINST = re.compile(
-    r"\b(?:not|no|without|other than|instead|off|avoid|stop|disable)\b|n['’]t\b",
-    re.IGNORECASE,
+    r"\b(?:not|no|without|other than|instead|off|avoid|stop|disable)\b|n['’]t\b", re.IGNORECASE
 )
 _WONDERING = re.compile(r"(?:why|how come|should (?:i|we)|do i)\b[^,;]*\?$", re.IGNORECASE)
 _INTRODUCING = re.compile(r".*:$")
-_OWN_SUBJECT = re.compile(r"(?:i|im|ive|we|my|our)\b", re.IGNORECASE)
-_ANY_SUBJECT = re.compile(rf"{_OWN_SUBJECT.pattern}|(?:the|he|she|they|there)\b", re.IGNORECASE)
+_ANY_SUBJECT = re.compile(rf"{OWN_SUBJECT.pattern}|(?:the|he|she|they|there)\b", re.IGNORECASE)
 _RELATIVE = re.compile(r"(?:which|who|whose|where|including|such as)\b(?! I\b| my\b|.*\?)")
 _POINTS_BACK = re.compile(
     r"(?:\S+ ){0,5}?(?:it|that(?! (?:i|we|you|is|are|has|have)\b)|those|them)\b", re.IGNORECASE
@@ -186,13 +184,13 @@ def _are_one(first: Clause, second: Clause, sentence: str) -> bool:
         return True
     if joint == ", " and first.end <= _BRIEF / 2 and _CONDITION.match(sentence):
         return not first.is_vital  # "From now on" only leads in
-    if joint == " but " and not (_OWN_SUBJECT.match(sentence, second.start) or second.is_vital):
+    if joint == " but " and not (OWN_SUBJECT.match(sentence, second.start) or second.is_vital):
         return True  # it may take the first back: "I resigned but was talked round"
     if min(first.lasts, second.lasts) < LASTS:
         return False
     if "instruction" in (first.kind, second.kind):
         return joint == " and " and first.is_vital  # "I'm allergic to wool and avoid it"
-    goes_on = any(wishes) or not _OWN_SUBJECT.match(sentence, second.start)
+    goes_on = any(wishes) or not OWN_SUBJECT.match(sentence, second.start)
     return bool(_REASON.search(joint)) or (goes_on and first.topic == second.topic)
 
 
