@@ -53,7 +53,7 @@ _TAKEN = re.compile(
 )
 """A health fact with such a word is about a medicine or an aid, and not a condition."""
 _TREATED = re.compile(r"\b(?:tak(?:e|ing)|us(?:e|ing)|med|pill|tablet|treat)", re.IGNORECASE)
-_NEVER, _DEFINITE = math.inf, 0.85
+_NEVER, _DEFINITE, _BY_ITSELF = math.inf, 0.85, 0.95
 _ROOT = 6
 """So many letters make "allergic" and "allergy" one word."""
 _EVERYDAY = 400
@@ -150,6 +150,8 @@ class Held:
         may_list = ": " in wording or (" and " in wording and not _for_length(wording))
         if (is_vital or may_list) and _names_a_part(wording, new.text):
             return False
+        if may_list and not judged.is_wish and _tells_a_second_fact(wording):
+            return False
         if not is_vital or judged.kind == "withdrawal":
             return True
         return _is_over(wording, new, relation, passes=bool(old.expires_at))
@@ -158,7 +160,7 @@ class Held:
 def _is_over(vital: str, new: Statement, relation: Relation, *, passes: bool) -> bool:
     """Whether `new` denies this very health fact, or names it beside what takes its place."""
     judged = new.judged
-    if passes and judged.tells_of_change and relation.outdates > _CERTAIN:
+    if passes and judged.tells_of_change and relation.outdates > _SURE:
         return True  # a birth does not name the pregnancy
     denies = judged.kind == "withdrawal" or relation.withdrawal > _CERTAIN
     follows = relation.outdates > _UNTOLD and judged.kept_as("health") > LASTS
@@ -212,6 +214,13 @@ def _names_a_part(old: str, new: str) -> bool:
     """Whether `new` names some of the things that `old` lists, and not the others."""
     items = [item for item in _NEXT_ITEM.split(old) if terms.terms(item)]
     return len({_names(item, new) for item in items}) > 1
+
+
+def _tells_a_second_fact(old: str) -> bool:
+    """As "I'm married and have two kids" does, and "I work in sales and marketing" does not."""
+    _, joint, rest = old.rpartition(" and ")
+    second = judgement.read(f"I {rest}").whole
+    return bool(joint) and second.lasts * second.stands_alone > _BY_ITSELF
 
 
 def _named_again(old: str, new: str) -> bool:

@@ -109,6 +109,7 @@ def test_a_change_leaves_the_newer_alone(tell, old, new):
         ("I prefer metric units.", "I want imperial units for now."),
         ("I always shop at Aldi.", "Navigate to Tesco."),
         ("I prefer tea.", "Order me a coffee."),
+        ("I'm married and have two kids.", "I got divorced."),
         ("I take warfarin and metformin.", "I stopped taking metformin."),
         ("I take warfarin and metformin.", "I stopped taking warfarin."),
         ("I take warfarin and metformin every morning with food.", "I stopped taking metformin."),
@@ -131,6 +132,7 @@ def test_what_is_still_true_stays(tell, old, new):
     ("old", "new"),
     [
         ("I'm pregnant.", "I gave birth on Tuesday!"),
+        ("I'm pregnant, due in March.", "I gave birth on Tuesday!"),
         ("I take warfarin and metformin.", "I stopped taking warfarin and metformin."),
         ("I take sertraline, 50mg a day.", "I stopped taking sertraline."),
         ("I'm allergic to eggs.", "I've outgrown my egg allergy."),
